@@ -1,10 +1,12 @@
 """What the loop asks of a model."""
 
 from dataclasses import field
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar
 
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Space
+
+M = TypeVar("M")
 
 
 class Model(Protocol):
@@ -23,3 +25,13 @@ class Model(Protocol):
 def learned() -> Any:
     """A dataclass field that `prior` and `fit` fill in, as opposed to a setting."""
     return field(default=None, repr=False)
+
+
+def updated(model: M, **learned: Any) -> M:
+    """The model with other `learned` fields.
+
+    `dataclasses.replace` would check the settings again, which takes longer than a small fit.
+    """
+    copy = object.__new__(type(model))
+    vars(copy).update(vars(model), **learned)
+    return copy

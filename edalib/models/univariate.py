@@ -1,13 +1,13 @@
 """Independent discrete variables: the probability vector of UMDA, PBIL and the compact GA."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numba import njit
 
 from edalib.checks import fits, share, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.structure import as_graph
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Discrete, Space
@@ -29,7 +29,7 @@ class ProbabilityVector:
         widest = int(codes.cardinalities.max())
         fits("the probabilities and their copies", 10 * codes.n, widest, "use fewer values")
         sizes = codes.cardinalities[:, None]
-        return replace(self, space=codes, probabilities=(np.arange(widest) < sizes) / sizes)
+        return updated(self, space=codes, probabilities=(np.arange(widest) < sizes) / sizes)
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = np.zeros((size, self.space.n), self.space.dtype)
@@ -72,7 +72,7 @@ class Univariate(ProbabilityVector):
             hit = np.flatnonzero(rng.random(self.space.n) < self.mutation)
             probabilities[hit] *= 1 - self.shift
             probabilities[hit, rng.integers(self.space.cardinalities[hit])] += self.shift
-        return replace(self, probabilities=probabilities)
+        return updated(self, probabilities=probabilities)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Compact(ProbabilityVector):
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         probabilities = _exchanged(self.probabilities, population.points, weights, self.size)
-        return type(self)(self.size, space=self.space, probabilities=probabilities)
+        return updated(self, probabilities=probabilities)
 
 
 def random_words(shape: tuple[int, ...], rng: Rng) -> Array:
