@@ -10,11 +10,12 @@ from dataclasses import replace
 from functools import partial
 from inspect import signature
 from itertools import cycle
+from math import ceil
 from tempfile import TemporaryDirectory
 from time import process_time
 
 import numpy as np
-from peers.catalogue import ridge, trap
+from peers.catalogue import ROUNDS, ridge, trap
 from threadpoolctl import threadpool_limits
 from timing import ONE_THREAD, from_peer, report, side_by_side
 
@@ -113,13 +114,14 @@ def interfaces(name, n, population, generations):
 
     start = process_time()
     ask_tell()
-    slow, values = process_time() - start > 1, np.concatenate(batches).tolist()
+    rounds = min(ROUNDS, ceil(0.5 / (process_time() - start)))
+    values = np.concatenate(batches).tolist()
     jobs = {
         "scalar": partial(replaying, values, False),
         "vectorised": partial(replaying, batches, True),
         "ask/tell": ask_tell,
     }
-    seconds = side_by_side(jobs, rounds=1 if slow else 4, warm=False)
+    seconds = side_by_side(jobs, rounds, warm=False)
     return {way: 1e6 * own / len(values) for way, own in seconds.items()}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,10 +16,12 @@ Array: TypeAlias = NDArray[Any]
 Points: TypeAlias = NDArray[Any]  # (size, n): one flat row a point
 Rng: TypeAlias = np.random.Generator
 
+_columns = attrgetter("points", "values", "violations")
 
-@dataclass(frozen=True, slots=True, eq=False)
+
+@dataclass(slots=True, eq=False)  # a frozen one takes four times as long to make
 class Population:
-    """Points with their values. Lower is better, and the arrays are never written to.
+    """Points with their values. Lower is better. Neither it nor its arrays are ever changed.
 
     Attributes
     ----------
@@ -45,10 +48,9 @@ class Population:
         """The members at the given indices, mask or slice."""
         if not (isinstance(rows, np.ndarray) and rows.dtype.kind == "i"):
             rows = np.arange(len(self))[rows]
-        extras = {name: column.take(rows, 0) for name, column in self.extras.items()}
-        return Population(
-            self.points.take(rows, 0), self.values.take(rows, 0), self.violations[rows], extras
-        )
+        points, values = self.points.take(rows, 0), self.values.take(rows, 0)
+        extras = self.extras and {name: own.take(rows, 0) for name, own in self.extras.items()}
+        return Population(points, values, self.violations[rows], extras)
 
     def __add__(self, other: Population) -> Population:
         return self.joined([other])
@@ -56,12 +58,11 @@ class Population:
     def joined(self, others: Iterable[Population]) -> Population:
         """The members of all, with the extra columns of this one."""
         parts = [self, *others]
-        return Population(
-            np.concatenate([part.points for part in parts]),
-            np.concatenate([part.values for part in parts]),
-            np.concatenate([part.violations for part in parts]),
-            {name: np.concatenate([part.extras[name] for part in parts]) for name in self.extras},
-        )
+        points, values, violations = map(np.concatenate, zip(*map(_columns, parts)))
+        extras = self.extras and {
+            name: np.concatenate([part.extras[name] for part in parts]) for name in self.extras
+        }
+        return Population(points, values, violations, extras)
 
     def carrying(self, **columns: Array) -> Population:
         """The same members with more extra columns."""

@@ -135,16 +135,17 @@ class Discrete(Space):
     def __init__(self, cardinalities: ArrayLike) -> None:
         self.cardinalities = np.array(cardinalities, np.int64)
         self.n = len(self.cardinalities)
-        self.dtype = np.min_scalar_type(self.cardinalities.max() - 1)
+        widest = self.cardinalities.max()
+        self.dtype = np.min_scalar_type(widest - 1)
+        # Sampling with one bound for all columns is several times faster than with one each.
+        self._highs = widest if self.cardinalities.min() == widest else self.cardinalities
 
     @property
     def size(self) -> float:
         return prod(self.cardinalities.astype(float).tolist())
 
     def sample(self, size: int, rng: Rng) -> Points:
-        # One bound for all columns is several times faster than one each.
-        highs = self.cardinalities if np.ptp(self.cardinalities) else self.cardinalities[0]
-        return rng.integers(highs, size=(size, self.n), dtype=self.dtype)
+        return rng.integers(self._highs, size=(size, self.n), dtype=self.dtype)
 
 
 @dataclass(init=False, eq=False)

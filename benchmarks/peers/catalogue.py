@@ -10,6 +10,7 @@ from time import process_time
 
 import numpy as np
 
+ROUNDS = 30  # a round of a millisecond needs many to find its least time
 LIMIT = 10  # seconds a round, beyond which a peer is stopped and charged only those
 
 
@@ -24,13 +25,13 @@ def ridge(x):
 
 
 def own_microseconds(run, objective, patience=1.0):
-    """The least time an evaluation of `run(f)`, in up to five rounds or `patience` seconds.
+    """The least time an evaluation of `run(f)`, in up to ROUNDS or `patience` seconds.
 
     The timed rounds replay the values of a first one, so that the objective costs nothing.
     """
     values, times = [], []
     run(lambda x: values.append(objective(x)) or values[-1])
-    while len(times) < 5 and sum(times) < patience:
+    while len(times) < ROUNDS and sum(times) < patience:
         replay, start = partial(next, cycle(values)), process_time()
         run(replay)
         times.append(process_time() - start)

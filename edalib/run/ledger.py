@@ -21,7 +21,7 @@ class Ledger:
     def __init__(
         self,
         task: Task,
-        sign: int,
+        sign: float,
         max_evaluations: int | None,
         max_seconds: float | None,
         target: float | None,

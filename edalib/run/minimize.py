@@ -109,7 +109,8 @@ def optimize(
             "an algorithm's own options go in algorithms.get(name, ...)"
         )
     rest: dict[str, Any] = dict(options)
-    problem = replace(problem, vectorized=rest.pop("vectorized", problem.vectorized))
+    if "vectorized" in rest:
+        problem = replace(problem, vectorized=rest.pop("vectorized"))
     problem = problem.amended(rest.pop("objectives", None), rest.pop("constraints", None))
     evaluate = Evaluator(problem, rest.pop("on_error", "raise"))
     callback, wanted = rest.pop("callback", None), rest.pop("progress", None)

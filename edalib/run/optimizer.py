@@ -74,7 +74,7 @@ class Optimizer:
         if seed is None:
             seed = int(np.random.default_rng().integers(2**63))
         self.seed = whole("seed", seed, least=0)
-        sign = -1 if problem.maximize else 1
+        sign = -1.0 if problem.maximize else 1.0
         self.ledger = Ledger(self.task, sign, max_evaluations, max_seconds, target)
         self._state: State | None = None
         self._batch: Batch | None = None  # only while a batch is told in parts
@@ -185,7 +185,7 @@ class Optimizer:
         return batch
 
     def _evaluated(self, points: Points, values: ArrayLike, violations: Any) -> Population:
-        costs = np.multiply(table(values, len(points), self.task.objectives), self.ledger.sign)
+        costs = table(values, len(points), self.task.objectives) * self.ledger.sign
         if violations is None and not (self._constraints and len(points)):
             return Population(points, costs, np.zeros(len(points)))
         if violations is None:

@@ -61,10 +61,10 @@ class Runner:
 
     def result(self) -> Result:
         result = self.optimizer.result
-        message = result.message
         if self.failures:
-            message += f"; {self.failures:,} evaluations failed, the last with {self.last_failure}"
-        return replace(result, message=message, failures=self.failures, replayed=self.replayed)
+            failed = f"{self.failures:,} evaluations failed, the last with {self.last_failure}"
+            result = replace(result, message=f"{result.message}; {failed}", failures=self.failures)
+        return replace(result, replayed=self.replayed) if self.replayed else result
 
     def _batch(self, points: Points) -> None:
         optimizer, ledger, size = self.optimizer, self.optimizer.ledger, len(points)

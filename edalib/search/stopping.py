@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
+from numba import njit
 
+from edalib.population import Array
 from edalib.search.base import State
 from edalib.spaces import Real
 
@@ -31,11 +33,7 @@ class Collapsed:
 
     def __call__(self, state: State) -> str:
         population, space = state.population, state.task.space
-        first, last = population.values.item(0, 0), population.values.item(-1, 0)
-        if abs(first - last) > self.values * (abs(first) + abs(last)):  # the usual case, cheaply
-            return ""
-        low, high = population.values.min(0), population.values.max(0)
-        if np.count_nonzero(high - low > self.values * abs(low)):
+        if not _alike(population.values, self.values):
             return ""
         reach = self.points * space.width if isinstance(space, Real) else 0
         collapsed = (np.ptp(population.points, axis=0) <= reach).all()
@@ -47,3 +45,15 @@ def levelled(state: State) -> str:
     values, violations = state.population.values, state.population.violations
     equal = (values == values[0]).all() and violations.min() == violations.max()
     return "the population's values are all equal" if equal else ""
+
+
+@njit(cache=True)
+def _alike(values: Array, share: float) -> bool:
+    """Whether no column's range is above that share of its least value. NaN tells nothing."""
+    for column in values.T:
+        low, high = np.inf, -np.inf
+        for value in column:
+            low, high = min(low, value), max(high, value)
+            if high - low > share * abs(low):
+                return False
+    return True
