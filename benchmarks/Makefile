@@ -3,23 +3,21 @@ BIN := ../.venv/bin
 EDALIB_PEERS ?= .peers
 SCRIPTS ?= $(filter-out timing.py,$(wildcard *.py))
 
+current := pateda==0.3.0 modcma==1.2.0 cma==4.6.0 mlrose-ky==1.1.6
+edaspy := EDAspy==1.1.4 'numpy<2' pgmpy==0.1.19 'setuptools<80'
+gomea := gomea==1.1.0
+# EDAspy needs Python 3.10, which uv downloads unless it is on the path.
+python = $(if $(filter edaspy,$*),3.10,$(BIN)/python)
+
 .PHONY: all peers
 
 all: peers
 	for script in $(SCRIPTS); do $(BIN)/python $$script || exit; done
 
-peers: $(EDALIB_PEERS)/current $(EDALIB_PEERS)/edaspy $(EDALIB_PEERS)/gomea
+peers: $(patsubst %,$(EDALIB_PEERS)/%/.installed,current edaspy gomea)
 
-$(EDALIB_PEERS)/current:
-	$(BIN)/uv venv --python $(BIN)/python $@
-	$(BIN)/uv pip install --python $@ pateda==0.3.0 modcma==1.2.0 cma==4.6.0 mlrose-ky==1.1.6
-
-# EDAspy needs Python 3.10. It runs without PyTorch, which weighs gigabytes.
-$(EDALIB_PEERS)/edaspy:
-	$(BIN)/uv venv --python 3.10 $@
-	echo torch | $(BIN)/uv pip install --python $@ --excludes /dev/stdin \
-		EDAspy==1.1.4 'numpy<2' pgmpy==0.1.19 'setuptools<80'
-
-$(EDALIB_PEERS)/gomea:
-	$(BIN)/uv venv --python $(BIN)/python $@
-	$(BIN)/uv pip install --python $@ gomea==1.1.0
+# The peers run without PyTorch, which weighs gigabytes.
+$(EDALIB_PEERS)/%/.installed:
+	$(BIN)/uv venv --allow-existing --python $(python) $(@D)
+	echo torch | $(BIN)/uv pip install --python $(@D) --excludes /dev/stdin $($*)
+	touch $@

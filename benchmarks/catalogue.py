@@ -83,10 +83,11 @@ def problem_for(name, n):
 def sized(name, population):
     if name in OWN_SIZE:
         return algorithms.get(name)
+    options = {"population": population}
+    if name in PEERS:  # a peer runs every generation, even once it has converged
+        options["stop"] = None
     takes = signature(lookup(name).make).parameters
-    return algorithms.get(
-        name, **{"population": population} if {"population", "loop"} & {*takes} else {}
-    )
+    return algorithms.get(name, **{k: v for k, v in options.items() if {k, "loop"} & {*takes}})
 
 
 def interfaces(name, n, population, generations):
