@@ -3,11 +3,12 @@
 from functools import cache
 from typing import Any
 
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
 
 @cache
 def _libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which must be found too)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
@@ -31,3 +32,5 @@ class BlasThreads:
     def __exit__(self, *exception: object) -> None:
         for blas, threads in self.limited:
             blas.set_num_threads(threads)
+        if self.limited:  # or no other thread could set a limit again
+            OpenBLASController.clear_controlling_thread()
