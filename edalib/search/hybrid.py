@@ -2,9 +2,10 @@
 
 from __future__ import annotations  # or a nested function would evaluate its own at each step
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -64,102 +65,95 @@ class Hybrid:
 
 
 @dataclass(frozen=True, eq=False)
-class RandomKeys:
+class Recoded(ABC):
+    """A search of another space, whose rows are codes for the task's points.
+
+    The population holds the points, the model is one of codes, and the memory is the inner state.
+    """
+
+    search: Search
+
+    def __post_init__(self) -> None:
+        instance(type(self).__name__, self.search, Search, "algorithms.umdac()")
+
+    @abstractmethod
+    def _code_space(self, space: Space) -> Space: ...
+
+    @abstractmethod
+    def _decoded(self, space: Any, codes: Points) -> Points: ...
+
+    @abstractmethod
+    def _encoded(self, space: Any, points: Points, near: Points | None = None) -> Points:
+        """Codes for these points. One that came back improved gets a code `near` its old one."""
+
+    def start(self, task: Task, rng: Rng) -> Asking[State]:
+        codes, known = self._code_space(task.space), task.initial
+        initial = known and replace(known, points=self._encoded(task.space, known.points))
+        inner = replace(task, space=codes, capabilities={}, initial=initial)
+        return self._translating(task, codes, self.search.start(inner, rng))
+
+    def step(self, state: State, rng: Rng) -> Asking[State]:
+        inner = state.memory
+        return self._translating(state.task, inner.task.space, self.search.step(inner, rng))
+
+    def _translating(self, task: Task, code_space: Space, asking: Asking[State]) -> Asking[State]:
+        def answer(codes: Points) -> Asking[Population]:
+            codes = code_space.repair(codes)
+            told = yield self._decoded(task.space, codes)
+            return replace(told, points=self._encoded(task.space, told.points, codes))
+
+        inner = yield from through(asking, answer)
+        points = self._decoded(task.space, inner.population.points)
+        population = replace(inner.population, points=points)
+        return State(task, population, inner.model, inner, inner.stopped)
+
+
+class RandomKeys(Recoded):
     """Any search of real variables, made to order things: items are sorted by a key in [0, 1].
 
     The population holds the orderings, and the model is one of keys.
     """
 
-    search: Search
+    def _code_space(self, space: Space) -> Space:
+        return Real(0, 1, space.expect(Permutation, self).n)
 
-    def __post_init__(self) -> None:
-        instance("RandomKeys", self.search, Search, "algorithms.umdac()")
+    def _decoded(self, space: Permutation, codes: Points) -> Points:
+        return np.argsort(codes, kind="stable")
 
-    def start(self, task: Task, rng: Rng) -> Asking[State]:
-        n = task.space.expect(Permutation, self).n
-        keys = _recast(task, Real(0, 1, n), lambda points: (np.argsort(points) + 0.5) / n)
-        return self._ordering(task, keys, self.search.start(keys, rng))
-
-    def step(self, state: State, rng: Rng) -> Asking[State]:
-        return self._ordering(state.task, state.memory.task, self.search.step(state.memory, rng))
-
-    def _ordering(self, task: Task, keys: Task, asking: Asking[State]) -> Asking[State]:
-        def answer(points: Points) -> Asking[Population]:
-            points = keys.space.repair(points)
-            told = yield np.argsort(points, kind="stable")
-            # An ordering may come back improved, so deal the keys out again to match it.
-            matching = np.empty_like(points)
-            np.put_along_axis(matching, told.points, np.sort(points), axis=1)
-            return replace(told, points=matching)
-
-        inner = yield from through(asking, answer)
-        orderings = np.argsort(inner.population.points, kind="stable")
-        population = replace(inner.population, points=orderings)
-        return State(task, population, inner.model, inner, inner.stopped)
+    def _encoded(self, space: Permutation, points: Points, near: Points | None = None) -> Points:
+        ascending = (np.arange(space.n) + 0.5) / space.n if near is None else np.sort(near)
+        keys = np.empty(points.shape)
+        np.put_along_axis(keys, points, ascending, axis=1)
+        return keys
 
 
-@dataclass(frozen=True, eq=False)
-class Rounded:
+class Rounded(Recoded):
     """Any search of real variables, run on whole numbers by rounding, so that it uses their order.
 
     The population holds the whole numbers, and the model is one of their distances from `low`.
     """
 
-    search: Search
+    def _code_space(self, space: Space) -> Space:
+        return Real(-0.5, space.expect(Integer, self).cardinalities - 0.5)
 
-    def __post_init__(self) -> None:
-        instance("Rounded", self.search, Search, "algorithms.cma_es()")
+    def _decoded(self, space: Integer, codes: Points) -> Points:
+        return np.rint(codes).clip(0, space.cardinalities - 1).astype(space.dtype)
 
-    def start(self, task: Task, rng: Rng) -> Asking[State]:
-        box = Real(-0.5, task.space.expect(Integer, self).cardinalities - 0.5)
-        inner = _recast(task, box, lambda points: points.astype(float))
-        return self._rounding(task, box, self.search.start(inner, rng))
-
-    def step(self, state: State, rng: Rng) -> Asking[State]:
-        inner = state.memory
-        return self._rounding(state.task, inner.task.space, self.search.step(inner, rng))
-
-    def _rounding(self, task: Task, box: Real, asking: Asking[State]) -> Asking[State]:
-        numbers = task.space.expect(Integer, self)
-
-        def nearest(points: Points) -> Points:
-            return np.rint(points).clip(0, numbers.cardinalities - 1).astype(numbers.dtype)
-
-        def answer(points: Points) -> Asking[Population]:
-            points = box.repair(points)
-            told = yield nearest(points)
-            # A point that came back improved has moved by whole steps.
-            return replace(told, points=points - nearest(points) + told.points)
-
-        inner = yield from through(asking, answer)
-        population = replace(inner.population, points=nearest(inner.population.points))
-        return State(task, population, inner.model, inner, inner.stopped)
+    def _encoded(self, space: Integer, points: Points, near: Points | None = None) -> Points:
+        return points + (0.0 if near is None else near - self._decoded(space, near))
 
 
 @dataclass(frozen=True, eq=False)
-class Flattened:
+class Flattened(Recoded):
     """Any search of `space`, run on a space whose rows are the same numbers."""
 
-    search: Search
     space: Space
 
-    def start(self, task: Task, rng: Rng) -> Asking[State]:
-        flat = _recast(task, self.space, lambda points: points.astype(self.space.dtype))
-        return self._retyping(task, self.search.start(flat, rng))
+    def _code_space(self, space: Space) -> Space:
+        return self.space
 
-    def step(self, state: State, rng: Rng) -> Asking[State]:
-        return self._retyping(state.task, self.search.step(state.memory, rng))
+    def _decoded(self, space: Space, codes: Points) -> Points:
+        return codes.astype(space.dtype)
 
-    def _retyping(self, task: Task, asking: Asking[State]) -> Asking[State]:
-        def answer(points: Points) -> Asking[Population]:
-            told = yield points.astype(task.space.dtype)
-            return replace(told, points=told.points.astype(self.space.dtype))
-
-        inner = yield from through(asking, answer)
-        return State(task, inner.population, inner.model, inner, inner.stopped)
-
-
-def _recast(task: Task, box: Space, place: Callable[[Points], Points]) -> Task:
-    """The task on another space, into which `place` puts the user's points."""
-    initial = task.initial and replace(task.initial, points=place(task.initial.points))
-    return replace(task, space=box, capabilities={}, initial=initial)
+    def _encoded(self, space: Space, points: Points, near: Points | None = None) -> Points:
+        return points.astype(self.space.dtype)
