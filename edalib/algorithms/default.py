@@ -7,14 +7,12 @@ import numpy as np
 
 from edalib.algorithms.mixing import for_strings
 from edalib.algorithms.pareto import for_fronts
+from edalib.algorithms.real_default import for_boxes
 from edalib.algorithms.registry import get, lookup
 from edalib.mixed import Mixed
-from edalib.models import AdaptedGaussian
-from edalib.search import CMA, GuidedJump, Hybrid, Improve, Restarts, Rounded, Search, Task
-from edalib.search.cma import usual_size
+from edalib.search import GuidedJump, Hybrid, Improve, Restarts, Rounded, Search, Task
 from edalib.search.finite import Exhaustive
 from edalib.search.hybrid import Flattened
-from edalib.search.relay import DENSE
 from edalib.spaces import Categorical, Discrete, Real, Space
 
 FEW_POINTS = 5040  # a space of at most so many is remembered whole
@@ -26,10 +24,7 @@ def resolve(algorithm: str | Search | None, task: Task) -> Search:
     """The search that `algorithm` stands for on this task."""
     kind = task.space.kind
     if algorithm is None:
-        few = task.space.size <= FEW_POINTS and not (task.noisy or task.capabilities)
-        # The default for strings keeps its own cache, and programs differ in nodes that are unused.
-        few = few and kind not in ("binary", "categorical", "program")
-        return Exhaustive(_default(task)) if few else _default(task)
+        return Exhaustive(_default(task)) if _worth_exhausting(task) else _default(task)
     if isinstance(algorithm, str):
         entry = lookup(algorithm)
         if kind not in entry.spaces:
@@ -38,12 +33,21 @@ def resolve(algorithm: str | Search | None, task: Task) -> Search:
                 f"{kind}: choose an algorithm that algorithms.catalogue() lists for {kind!r}"
             )
         return entry.make()
-    if isinstance(algorithm, type) or not isinstance(algorithm, Search):
+    methods = hasattr(algorithm, "start") and hasattr(algorithm, "step")  # isinstance is slow
+    if isinstance(algorithm, type) or not methods:
         raise TypeError(
             "the algorithm must be a catalogue name such as 'UMDAc', or a search such as "
             f"algorithms.umdac(), not {algorithm!r}"
         )
     return algorithm
+
+
+def _worth_exhausting(task: Task) -> bool:
+    kind = task.space.kind
+    if task.noisy or kind == "program" or task.space.size > FEW_POINTS:
+        return False  # the rows of one program differ in nodes that are unused
+    # With one objective, the default for strings has its own cache, and a problem's moves lead.
+    return task.objectives > 1 or not (kind in ("binary", "categorical") or task.capabilities)
 
 
 def _default(task: Task) -> Search:
@@ -55,9 +59,9 @@ def _default(task: Task) -> Search:
             return _sized(name, task)
     match space.kind:
         case "real":
-            return _for_boxes(task)
+            return for_boxes(task)
         case "integer" if isinstance(space, Discrete) and space.cardinalities.max() > 3:
-            return Rounded(_for_boxes(task))
+            return Rounded(for_boxes(task))
         case "integer":  # among so few values, their order tells nothing
             return _flattened(task, [space])
         case "binary" | "categorical" if isinstance(space, Discrete):
@@ -90,16 +94,6 @@ def _flattened(task: Task, parts: list[Any]) -> Search:
     else:
         flat = Categorical.each(np.hstack([own.cardinalities for own in parts]).tolist())
     return Flattened(_default(replace(task, space=flat, capabilities={})), flat)
-
-
-def _for_boxes(task: Task) -> Search:
-    if not task.constrained:
-        return get("Relay")
-    # Relay's probes and surrogate would see nothing but a wall at a constraint.
-    model = AdaptedGaussian(diagonal=task.space.n > DENSE)
-    return Restarts(
-        CMA(model=model, population=max(usual_size(task.space.n), task.batch), spares=4)
-    )
 
 
 def _sized(name: str, task: Task) -> Search:

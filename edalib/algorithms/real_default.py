@@ -2,11 +2,12 @@
 
 from edalib.algorithms.registry import recipe
 from edalib.models import AdaptedGaussian
-from edalib.search import CMA, Restarts, Search
+from edalib.search import CMA, Restarts, Search, Task
+from edalib.search.cma import usual_size
 from edalib.search.coordinates import BrentSTEP
 from edalib.search.eda import Size
 from edalib.search.quasi_newton import QuasiNewton
-from edalib.search.relay import Relay
+from edalib.search.relay import Relay, affordable
 from edalib.search.surrogate import SurrogateCMA
 
 __all__ = ["bfgs", "brent_step", "lq_cma_es", "relay", "sep_cma_es"]
@@ -81,3 +82,12 @@ def brent_step(*, patience: int = 50, restarts: bool = True) -> Search:
     choices: all lines advance in one batch, and a run ends if the objective is no such sum.
     """
     return Restarts(BrentSTEP(patience), growth=1) if restarts else BrentSTEP(patience)
+
+
+def for_boxes(task: Task) -> Search:
+    """The default. Relay's probes and surrogate would see nothing but a wall at a constraint."""
+    if not task.constrained:
+        return relay()
+    n = task.space.n
+    model = affordable(AdaptedGaussian(), n)
+    return Restarts(CMA(model=model, population=max(usual_size(n), task.batch), spares=4))

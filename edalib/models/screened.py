@@ -1,6 +1,6 @@
 """A kernel density whose draws are screened by a Gaussian process before any is evaluated."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import scipy
 from numba import njit
 
 from edalib.checks import fits, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.mixed_kernels import LABEL, MixedKernels
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points, Population, Rng
@@ -52,13 +52,11 @@ class Screened:
         return np.exp(self.logs[:-1])
 
     def prior(self, space: Space) -> Self:
-        return replace(self, kernels=self.kernels.prior(space), logs=np.zeros(space.n + 1))
+        return updated(self, kernels=self.kernels.prior(space), logs=np.zeros(space.n + 1))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        points, labels = (
-            self.kernels.coordinates(population.points),
-            self.kernels.columns[0] == LABEL,
-        )
+        points = self.kernels.coordinates(population.points)
+        labels = self.kernels.columns[0] == LABEL
         (size, n), targets, lapack = points.shape, _targets(population), scipy.linalg.lapack
         scales = self.relevance / (n * np.where(labels, 0.5, points.var(axis=0) + 1e-200))
         known = np.ascontiguousarray(points.T), np.where(labels, 1, 1e300), scales
@@ -72,7 +70,7 @@ class Screened:
         slopes = _slopes(np.outer(pulls, pulls / variance) - inverse, decay, noise, *known)
         if self.noisy:
             weights = np.sort(weights)[np.argsort(np.argsort(noise * pulls - targets))]
-        return replace(
+        return updated(
             self,
             kernels=self.kernels.fit(population, weights, rng),
             logs=self.logs + self.rate * np.tanh(slopes - self.logs / 2),

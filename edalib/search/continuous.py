@@ -1,8 +1,6 @@
 """Refinements for `Hybrid` on real variables. They use values only, and count in `nfev`."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -86,7 +84,8 @@ class DiagonalQuadratic:
         task.need_one_objective(self)
         box = task.space.expect(Real, self)
         fits("the interpolation systems", 16 * box.n * len(points), box.n, "use Simplex alone")
-        return reduce(add, (yield from together(self._descend(box, x) for x in points)))
+        first, *others = yield from together(self._descend(box, x) for x in points)
+        return first.joined(others)
 
     def _descend(self, box: Real, start: Array) -> Asking[Population]:
         first = yield start[None]

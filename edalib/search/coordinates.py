@@ -54,7 +54,8 @@ class BrentSTEP:
         points[1 + lines, free] = np.where(hopeful, old, new)
         known = best if (points[:1] == best.points).all() else best[:0]
         told = known + (yield points[len(known) :])
-        costs, best = told.walled(), (both := best + told)[both.order()[:1]]
+        costs, both = told.walled(), best + told
+        best = both[both.order()[:1]]
 
         rises = np.where(hopeful, costs[0] - costs[1:], costs[1:] - costs[0])
         size = abs(floor) + heights.max(initial=0)
@@ -64,10 +65,8 @@ class BrentSTEP:
         gain = -rises.clip(max=0).sum()
         places, heights = np.column_stack((places, new)), np.column_stack((heights, rises))
         heights -= heights.min(1, keepdims=True)
-        order, idle = (
-            (lines[:, None], places.argsort(1)),
-            0 if gain > 1e-9 * abs(floor) else idle + 1,
-        )
+        order = lines[:, None], places.argsort(1)
+        idle = 0 if gain > 1e-9 * abs(floor) else idle + 1
         stopped = "no line search gains any more" if idle >= self.patience else ""
         memory = Lines(places[order], heights[order], floor - gain, idle)
         return State(state.task, best, None, memory, stopped)

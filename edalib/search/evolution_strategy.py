@@ -13,6 +13,8 @@ from edalib.search.ranking import by_value
 from edalib.search.replacement import Plus
 from edalib.spaces import Real
 
+LEAST_STEP, LEAST_RELATIVE_STEP = 1e-30, 9.8e-7  # the latter is a share of the coordinate
+
 
 @dataclass(frozen=True)
 class Stalled:
@@ -36,16 +38,13 @@ class EvolutionStrategy:
     """A (μ + λ) strategy in which each member carries one step size a variable.
 
     A child takes each coordinate from either of two random parents, and the mean of their step
-    sizes. Steps start at a share `first_step` of the box, and never fall below `least_step` or a
-    share `least_relative_step` of their coordinate. The memory holds the generation, and the mean
-    value at the last test.
+    sizes. Steps start at a share `first_step` of the box, and never fall below about a millionth
+    of their coordinate. The memory holds the generation, and the mean value at the last test.
     """
 
     population: Size = 15
     offspring: Size = 100
     first_step: float = 0.1
-    least_step: float = 1e-30
-    least_relative_step: float = 9.8e-7
     stop: Stalled | None = Stalled()
 
     def __post_init__(self) -> None:
@@ -70,9 +69,7 @@ class EvolutionStrategy:
         # Log-normal mutation: one factor for the child, and one for each of its variables.
         common = rng.standard_normal((size, 1)) / np.sqrt(2 * n)
         steps *= np.exp(common + normals(rng, size, n) / np.sqrt(2 * np.sqrt(n)))
-        steps = np.maximum(
-            steps, np.maximum(self.least_step, self.least_relative_step * abs(points))
-        )
+        steps = np.maximum(steps, np.maximum(LEAST_STEP, LEAST_RELATIVE_STEP * abs(points)))
         if box.bounded:  # reflection hides a step's size from selection, which would let it drift
             steps = np.minimum(steps, box.width)
         children = yield points + steps * normals(rng, size, n)

@@ -1,5 +1,7 @@
 """A search of a space so small that every value can be kept."""
 
+from __future__ import annotations  # or a nested function would evaluate its own at each step
+
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 

@@ -1,8 +1,7 @@
 """Refinements for `Hybrid`: a problem's own moves, and hill climbing on the black box."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -29,10 +28,8 @@ class Improve:
     """The problem's ``"improve"``: a local search of (points, rng) that needs no evaluations."""
 
     def __call__(self, task: Task, points: Points, rng: Rng) -> Asking[Population]:
-        improve, told = task.need("improve", self), []
-        for rows in np.array_split(points, min(len(points), 1 + points.size // 500)):
-            told.append((yield improve(rows, rng)))
-        return reduce(add, told)
+        improve, parts = task.need("improve", self), 1 + points.size // 500
+        return _in_parts(lambda rows: improve(rows, rng), points, parts, task.batch)
 
 
 @dataclass(frozen=True)
@@ -58,23 +55,35 @@ class GuidedLocalSearch:
             raise ValueError(f"strength must be positive and finite, not {self.strength!r}")
 
     def __call__(self, task: Task, points: Points, rng: Rng) -> Asking[Population]:
-        told = []
-        for point in points:
-            told.append((yield from self._walk(task, point)).population)
-        return reduce(add, told)
+        def descended(rows: Points) -> Points:
+            return np.array([self._walk(task, row)[0] for row in rows])
+
+        return _in_parts(descended, points, len(points), task.batch)
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
-        return self._walk(task, task.space.sample(1, rng)[0])
+        best, *memory = self._walk(task, task.space.sample(1, rng)[0])
+        return State(task, (yield best[None]), memory=memory)
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
-        return self._walk(state.task, *state.memory)
+        best, *memory = self._walk(state.task, *state.memory)
+        return State(state.task, (yield best[None]), memory=memory)
 
-    def _walk(self, task: Task, point: Array, penalties: Array | None = None) -> Asking[State]:
+    def _walk(self, task: Task, point: Array, penalties: Array | None = None) -> tuple[Array, ...]:
+        """The best point met, and the position and the penalties at the end."""
         walk, n = task.need("guided search", self), len(point)
         penalties = np.zeros((n, n)) if penalties is None else penalties
         effort = max(min(self.moves * n**3 // 2, MOST_WORK), 10 * n**2)
-        best, *memory = walk(point, penalties, self.strength, effort)
-        return State(task, (yield best[None]), memory=memory)
+        return walk(point, penalties, self.strength, effort)
+
+
+def _in_parts(
+    improve: Callable[[Points], Points], points: Points, parts: int, batch: int
+) -> Asking[Population]:
+    """Improve and evaluate a part at a time, so that clocks are heard. Each part fills a batch."""
+    told = []
+    for rows in np.array_split(points, max(1, min(parts, len(points) // batch))):
+        told.append((yield improve(rows)))
+    return told[0].joined(told[1:])
 
 
 def wide_move(space: Space, points: Points, rng: Rng) -> Points:

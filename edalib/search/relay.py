@@ -1,5 +1,7 @@
 """Searches of a box that take turns: line searches, descents and runs of CMA-ES."""
 
+from __future__ import annotations  # or a nested function would evaluate its own at each step
+
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, NamedTuple
@@ -61,10 +63,8 @@ class Relay:
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
-        box = task.space.expect(Real, self)
-        size_for(
-            box, usual_size(box.n) if self.explorer.population is None else self.explorer.population
-        )
+        task.space.expect(Real, self)
+        self._exploration(task, 0)  # a wrong population fails before any evaluation
         leg = Leg("", dict.fromkeys(("lines", "descent", "explorer"), Tally()))
         best = task.initial and (yield task.initial.points[:1])
         if self.lines and _probed(task):
@@ -87,15 +87,25 @@ class Relay:
         if self.descent and allowed and not rugged and _probed(task):
             best = best or (yield box.sample(task.batch, rng))
             return (yield from _begin(task, leg, "descent", self.descent, best, rng))
-        run, size = self.explorer, 3 * usual_size(box.n)
-        if box.n > DENSE:
-            model, size = AdaptedGaussian(run.model.step, diagonal=True), usual_size(box.n)
-            run = CMA(model=model, population=run.population, stop=run.stop)
-        size = size_for(box, run.population or max(size, 2 * task.batch))
-        grown = min(size * self.growth ** min(wide.runs, 9), MAX_CELLS / (100 * box.n))
-        run = replace(run, population=max(size, round(grown)))
         known = None if wide.runs else task.initial
+        run = self._exploration(task, wide.runs)
         return (yield from _begin(task, leg, "explorer", run, known, rng))
+
+    def _exploration(self, task: Task, runs: int) -> CMA:
+        """The explorer, with the model and the population that it has after so many runs."""
+        run, n = self.explorer, task.space.n
+        size = 3 * usual_size(n)
+        if (model := affordable(run.model, n)) is not run.model:
+            run, size = CMA(model=model, population=run.population, stop=run.stop), usual_size(n)
+        first = max(size, 2 * task.batch) if run.population is None else run.population
+        size = size_for(task.space, first)
+        grown = min(size * self.growth ** min(runs, 9), MAX_CELLS / (100 * n))
+        return replace(run, population=max(size, round(grown)))
+
+
+def affordable(model: AdaptedGaussian, n: int) -> AdaptedGaussian:
+    """The same model, or a diagonal one if n variables are too many for a full covariance."""
+    return AdaptedGaussian(model.step, diagonal=True) if n > DENSE else model
 
 
 def _probed(task: Task) -> bool:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from edalib.mixed import Mixed
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.counts import repeated
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
@@ -34,7 +34,7 @@ class KernelMargins:
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         rows = repeated(weights, int(np.count_nonzero(weights)), rng)
-        return replace(self, points=population.points[rows].astype(float))
+        return updated(self, points=population.points[rows].astype(float))
 
     def sample(self, size: int, rng: Rng) -> Points:
         space = self.space

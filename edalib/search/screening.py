@@ -11,11 +11,25 @@ from edalib.checks import share, whole
 from edalib.models.moves import KINDS, learn, moved, rated, unlearned
 from edalib.population import Array, Population, Rng
 from edalib.search.base import Asking, State, Task
-from edalib.search.trials import costs_of, population_of
+from edalib.search.trials import Cost, costs_of, population_of
 from edalib.spaces import Permutation
 
 STEP = 300  # evaluations, within which no point is tried twice if another is at hand
 FIRST_CYCLE = 30  # evaluations an item; each further cycle is twice as long
+
+
+@dataclass(slots=True)
+class Record:
+    """How one kind of move has fared of late. A step changes its own copy."""
+
+    successes: float = 1.0
+    tries: float = 1.0
+    squared_error: float = 0.0  # of the kind's model, on average
+
+    def enter(self, rise: float, error: float) -> None:
+        self.squared_error += (error * error - self.squared_error) * max(0.02, 1 / self.tries)
+        self.successes += rise < 0
+        self.tries += 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,59 +59,66 @@ class Screening:
         task.need_one_objective(self)
         n = task.space.expect(Permutation, self).n
         told = yield task.space.sample(task.batch, rng)
-        # For each kind: its recent successes and tries, and its model's mean squared error.
-        memory = 0, 0.0, [[1.0, 1.0, 0.0]] * len(KINDS)
+        memory = 0, 0.0, [Record() for _ in KINDS]  # evaluations, temperature, records
         stopped = "one item has only one order" * (n == 1)
         return State(task, told[told.order()[:1]], unlearned(n), memory, stopped)
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
         walker, beliefs, batch = state.population, state.model.copy(), state.task.batch
         (spent, temperature, records), n = state.memory, state.task.space.n
-        records, fading = [own.copy() for own in records], (1 - 1 / (5 * n)) ** batch
+        records, fading = [*map(replace, records)], (1 - 1 / (5 * n)) ** batch
         x, (cost,), seen = walker.points[0], costs_of(walker), {walker.points.tobytes()}
         for _ in range(0, STEP, batch):
             kind, spent = self._kind(records, rng), spent + batch
-            record, belief, target = records[kind], beliefs[kind], self._target(spent / n)
+            record, belief = records[kind], beliefs[kind]
             draws = rng.random((self.candidates * batch, 3))
-            moves, ratings = rated(belief, x, kind, draws, self.optimism * sqrt(record[2]))
-            chosen, rows = _unseen(x, kind, moves[ratings.argsort()].tolist(), seen, batch)
+            bonus = self.optimism * sqrt(record.squared_error)
+            moves, ratings = rated(belief, x, kind, draws, bonus)
+            chosen, rows = _unseen(x, kind, moves.take(ratings.argsort(), 0).tolist(), seen, batch)
             told: Population = yield np.array(rows)
 
             taken = []
-            for row, ((i, k, j), tried) in enumerate(zip(chosen, costs_of(told))):
-                # Until the walker is feasible, its violation takes the place of the value.
-                rise = tried[0] - cost[0] if cost[0] else tried[1] - cost[1]
+            for row, tried in enumerate(costs_of(told)):
+                rise, measured = _rise(cost, tried, record)
                 accepted = rise <= 0
-                if (tried[0] and not cost[0]) or not isfinite(rise):  # only the order tells
-                    rise = ((tried > cost) - (tried < cost)) * (sqrt(record[2]) or 1.0)
-                    accepted = rise <= 0
-                elif rise > 0:
-                    temperature = temperature or rise / 20
+                if measured and not accepted:
+                    temperature, target = temperature or rise / 20, self._target(spent / n)
                     accepted = rise < temperature * rng.standard_exponential()
                     temperature *= exp(0.1 * (target - accepted) / sqrt(target))
-                error = learn(belief, x, kind, i, k, j, rise)
-                record[2] += (error * error - record[2]) * max(0.02, 1 / record[1])
-                record[0], record[1] = record[0] + (rise < 0), record[1] + 1
-                taken += [(tried, row)] * accepted
+                i, k, j = chosen[row]
+                record.enter(rise, learn(belief, x, kind, i, k, j, rise))
+                if accepted:
+                    taken.append((tried, row))
             if taken:
                 cost, row = min(taken)
                 x = rows[row]
             for own in records:
-                own[0], own[1] = own[0] * fading, max(own[1] * fading, 1.0)
+                own.successes *= fading
+                own.tries = max(own.tries * fading, 1.0)
         memory = spent, temperature, records
-        return replace(state, population=population_of(x, cost), model=beliefs, memory=memory)
+        return State(state.task, population_of(x, cost), beliefs, memory)
 
-    def _kind(self, records: list[list[float]], rng: Rng) -> int:
+    def _kind(self, records: list[Record], rng: Rng) -> int:
         """Mostly in proportion to the square of its recent rate of success."""
-        if rng.random() < self.exploration:
-            return int(rng.random() * len(KINDS))
-        ends = [*accumulate((successes / tries) ** 2 + 1e-12 for successes, tries, _ in records)]
-        return bisect_left(ends, rng.random() * ends[-1])
+        explore, draw = rng.random(2).tolist()
+        if explore < self.exploration:
+            return int(draw * len(KINDS))
+        ends = [*accumulate([(own.successes / own.tries) ** 2 + 1e-12 for own in records])]
+        return bisect_left(ends, draw * ends[-1])
 
     def _target(self, sweeps: float) -> float:
         """The share of worse moves to take after this many evaluations an item."""
         cycle, phase = divmod(log2(1 + sweeps / FIRST_CYCLE), 1)
         return self.acceptance * 7 ** (1 - 2**phase) * (1 if cycle else 0.1)
+
+
+def _rise(old: Cost, new: Cost, record: Record) -> tuple[float, bool]:
+    """How much worse `new` is, and whether that is measured, or only its sign is known."""
+    # Until the walker is feasible, its violation takes the place of the value.
+    rise = new[0] - old[0] if old[0] else new[1] - old[1]
+    if isfinite(rise) and (old[0] or not new[0]):
+        return rise, True
+    return ((new > old) - (new < old)) * (sqrt(record.squared_error) or 1.0), False
 
 
 def _unseen(

@@ -1,5 +1,7 @@
 """Parts for strings that stand for subsets, where the number of ones matters."""
 
+from __future__ import annotations  # or a nested function would evaluate its own at each step
+
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +28,11 @@ class AnySize:
 
     most: int | None = None
     least: int = 1
+
+    def __post_init__(self) -> None:
+        whole("least", self.least)
+        if self.most is not None:
+            whole("most", self.most, least=self.least)
 
     def __call__(self, space: Space, size: int, rng: Rng) -> Points:
         n = space.expect(Binary, self).n
@@ -138,11 +145,18 @@ def guessed_places(network: Conditionals, best_first: Points, points: Points) ->
     """Where each of `points` would stand among known ones, by effects in the network's families."""
     size, columns = len(best_first), np.vstack([best_first, points]).T.copy()
     cells = [
-        (2 * network.contexts(i, columns) + columns[i])[:, None] == np.arange(table.size)
+        2 * network.contexts(i, columns) + columns[i] == np.arange(table.size)[:, None]
         for i, table in enumerate(network.tables)
     ]
-    terms, middle = np.hstack([*cells, columns.T], dtype=float), (size - 1) / 2
-    terms -= terms[:size].mean(axis=0)
-    likeness = terms @ terms[:size].T
-    pulls = np.linalg.solve(likeness[:size] + 3 * np.eye(size), np.arange(size) - middle)
-    return middle + likeness[size:] @ pulls
+    terms, middle = np.vstack([*cells, columns], dtype=float), (size - 1) / 2  # one row a term
+    terms -= terms[:, :size].mean(axis=1, keepdims=True)
+    known, places = terms[:, :size], np.arange(size) - middle
+    if len(known) < size:  # the same regression, by the smaller of its two systems
+        effects = _ridge(known @ known.T, known @ places)
+    else:
+        effects = known @ _ridge(known.T @ known, places)
+    return middle + effects @ terms[:, size:]
+
+
+def _ridge(gram: Array, targets: Array) -> Array:
+    return np.linalg.solve(gram + 3 * np.eye(len(gram)), targets)

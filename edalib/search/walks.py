@@ -5,29 +5,27 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numba import njit
 
 from edalib.checks import share, whole
-from edalib.models.mating import other_codes
-from edalib.population import Points, Rng
+from edalib.population import Array, Points, Rng
 from edalib.search.base import Asking, State, Task
 from edalib.search.eda import Size, size_for
 from edalib.spaces import Discrete, Permutation, Space
 
+FEWEST = 10  # steps in a sweep, and moves that a walker is counted to have
 # Gives one random neighbour of each point, and leaves the points as they are.
 Neighbour: TypeAlias = Callable[[Space, Points, Rng], Points]
 
 
 def one_move(space: Space, points: Points, rng: Rng) -> Points:
     """Change one variable of a string, or swap two entries of a permutation."""
-    moved, rows, n = points.copy(), np.arange(len(points)), space.n
-    i = (rng.random(len(points)) * n).astype(np.int64)
+    draws = rng.random((2, len(points)))
     if isinstance(space, Permutation):
-        j = (i + 1 + (rng.random(len(points)) * (n - 1)).astype(np.int64)) % n
-        moved[rows, i], moved[rows, j] = points[rows, j], points[rows, i]
-    else:
-        codes = space.expect(Discrete, Walk())  # type: ignore[type-abstract]
-        moved[rows, i] = other_codes(codes, i, points[rows, i], rng)
-    return moved
+        return _swapped(points, draws)
+    if not isinstance(space, Discrete):
+        space = space.expect(Discrete, Walk())  # type: ignore[type-abstract]
+    return _changed(points, space.cardinalities, draws)
 
 
 @dataclass(frozen=True)
@@ -98,18 +96,39 @@ class Walk:
             lucky = rise < temperature * rng.standard_exponential(len(rise))
             taken |= lucky & (tried.violations <= walkers.violations)
         idle = 0 if np.count_nonzero(better | worse & taken) else idle + 1
-        if count := np.count_nonzero(taken):
-            walkers = tried if count == len(taken) else walkers.replacing(taken, tried[taken])
+        if len(rows := taken.nonzero()[0]):
+            walkers = tried if len(rows) == len(taken) else walkers.replacing(rows, tried[rows])
         memory = temperature * self.cooling ** (1 / _sweep(space)), idle
-        reason = "the walk has come to rest" if idle >= self.patience * _moves(space) else ""
+        resting = idle >= self.patience * FEWEST and idle >= self.patience * _moves(space)
+        reason = "the walk has come to rest" if resting else ""
         return State(state.task, walkers, memory=memory, stopped=reason)
 
 
 def _moves(space: Space) -> float:
     if isinstance(space, Discrete):
-        return max(space.cardinalities.sum(dtype=float) - space.n, 10)
-    return max(space.n * (space.n - 1) / 2, 10)
+        return max(space.cardinalities.sum(dtype=float) - space.n, FEWEST)
+    return max(space.n * (space.n - 1) / 2, FEWEST)
 
 
 def _sweep(space: Space) -> int:
-    return max(space.n, 10)
+    return max(space.n, FEWEST)
+
+
+@njit(cache=True)
+def _changed(points: Points, cardinalities: Array, draws: Array) -> Points:
+    moved = points.copy()
+    for k in range(len(points)):
+        i = int(draws[0, k] * len(cardinalities))
+        shift = 1 + int(draws[1, k] * (cardinalities[i] - 1))
+        moved[k, i] = (np.int64(points[k, i]) + shift) % cardinalities[i]
+    return moved
+
+
+@njit(cache=True)
+def _swapped(points: Points, draws: Array) -> Points:
+    moved, n = points.copy(), points.shape[1]
+    for k in range(len(points)):
+        i = int(draws[0, k] * n)
+        j = (i + 1 + int(draws[1, k] * (n - 1))) % n
+        moved[k, i], moved[k, j] = points[k, j], points[k, i]
+    return moved

@@ -69,6 +69,8 @@ TASKS = {
     "binary": problems.trap(50, shuffle=1),
     "clique": problems.planted_clique(60, 0.5, 8),
     "permutation": Problem(lambda x: x @ np.sin(np.arange(12)), Permutation(12)),
+    "assignment": problems.qap(*np.random.default_rng(0).integers(10, size=(2, 8, 8))),
+    "tour": problems.tsp(np.abs(np.subtract.outer(*[np.sin(np.arange(100))] * 2))),
     "program": Problem(lambda f: abs(f(2.0) - 9.5), Program("x")),
     "mixed": Problem(lambda x: x["a"] + x["b"], {"a": Real(0, 1), "b": Integer(0, 9)}),
 }
@@ -104,6 +106,18 @@ def test_a_small_space_is_evaluated_once_and_whole(space, size, batch):
         seen += (asked := [*map(str, optimizer.ask())])
         optimizer.tell([crc32(x.encode()) for x in asked])
         optimizer = pickle.loads(pickle.dumps(optimizer))
+    assert len(seen) == len(set(seen)) == size
+
+
+@pytest.mark.parametrize(("space", "size"), [(Binary(7), 128), (Categorical("xyz", 3), 27)])
+def test_a_small_string_with_two_objectives_is_evaluated_once_and_whole(space, size):
+    seen = []
+
+    def costs(x):
+        seen.append(str(x))
+        return divmod(crc32(seen[-1].encode()), 2**16)
+
+    minimize(costs, space, objectives=2, seed=0)
     assert len(seen) == len(set(seen)) == size
 
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
 from edalib import Binary, Population, algorithms, maximize, minimize
 from edalib.models import BayesianNetwork, Factorisation
-from edalib.search.subsets import draw_subsets, guessed_places
+from edalib.search.subsets import AnySize, draw_subsets, guessed_places
 
 
 def test_subsets_have_their_sizes_and_follow_the_odds():
@@ -46,3 +47,18 @@ def test_the_guess_sees_an_interaction_only_through_an_arc(factors, sees):
     guesses = guessed_places(network, known.points, cases)
     effect = sees * 25 * 25 / (25 + 3)  # the ridge shrinks a cell of 25 points
     np.testing.assert_allclose(guesses, 49.5 + effect * np.array([-1, -1, 1, 1]), atol=1)
+
+
+def test_sizes_in_the_wrong_order_are_refused():
+    with pytest.raises(ValueError, match="most must be a whole number of at least 5"):
+        AnySize(most=3, least=5)
+
+
+@pytest.mark.parametrize("size", [8, 100])  # fewer points than terms, and more
+def test_the_guess_is_a_ridge_regression(size, rng):
+    space, factors = Binary(10), Factorisation([(i,) for i in range(10)])
+    known, new = Population.of(space.sample(size, rng), np.zeros(size)), space.sample(5, rng)
+    network = BayesianNetwork(factors).prior(space).fit(known, np.ones(size), rng)
+    old_terms, new_terms = (np.hstack([1.0 - x, x, x]) for x in (known.points, new))
+    expected = Ridge(alpha=3).fit(old_terms, np.arange(size)).predict(new_terms)
+    np.testing.assert_allclose(guessed_places(network, known.points, new), expected)
