@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add
 
 from edalib.checks import whole
 from edalib.population import Population, Rng
@@ -49,11 +47,14 @@ class Islands:
         count = min(self.migrants, len(own) // 2, len(neighbours))  # half at least are natives
         arrivals = neighbours[neighbours.order()[:count]]
         worst = own.order()[len(own) - count :]
+        # One that lacks this island's columns, such as step sizes, inherits those that it ousts.
+        arrivals = replace(arrivals, extras={**own[worst].extras, **arrivals.extras})
         return replace(state, population=own.replacing(worst, arrivals), stopped="")
 
 
 def _joined(steps: int, states: list[State]) -> State:
-    everyone = reduce(add, (replace(state.population, extras={}) for state in states))
+    first, *others = (state.population for state in states)
+    everyone = replace(first, extras={}).joined(others)
     stopped = states[0].stopped if all(state.stopped for state in states) else ""
     models = tuple(state.model for state in states)
     return State(states[0].task, everyone, models, (steps, states), stopped)

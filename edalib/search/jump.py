@@ -65,7 +65,8 @@ class GuidedJump:
             points, seeded = points if seeded else _drawn(space, weights, len(points), rng), True
             return (yield points)
 
-        inner = yield from through(self.search.start(state.task, rng), answer)
+        afresh = replace(state.task, initial=None)
+        inner = yield from through(self.search.start(afresh, rng), answer)
         return self._holding(inner, trail.visits, None)
 
     def _holding(self, inner: State, visits: Array, trail: _Trail | None) -> State:
@@ -85,8 +86,12 @@ class GuidedJump:
 
 def _features(space: Space) -> Array:
     """(n, most values): which values each variable has."""
-    sizes = np.full(space.n, BINS if isinstance(space, Real) else space.n)
-    sizes = space.cardinalities if isinstance(space, Discrete) else sizes
+    if isinstance(space, Discrete):
+        sizes = space.cardinalities
+    elif isinstance(space, Real | Permutation):
+        sizes = np.full(space.n, BINS if isinstance(space, Real) else space.n)
+    else:
+        raise ValueError(f"GuidedJump knows no features of {space.kind} spaces: use Restarts")
     fits("the table of visits", 5 * space.n, int(sizes.max()), "use Restarts")
     return np.arange(sizes.max()) < sizes[:, None]
 

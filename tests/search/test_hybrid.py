@@ -22,11 +22,11 @@ from edalib import (
 from edalib.models import IndependentGaussian
 from edalib.models.permutation import Mallows, NodeHistogram
 from edalib.models.univariate import Univariate
-from edalib.search import State, Task, sample
+from edalib.search import Islands, State, Task, sample
 from edalib.search.continuous import DiagonalQuadratic, Simplex, TwoStage
 from edalib.search.differential import Differential
 from edalib.search.guided import GuidedMutation, Padded
-from edalib.search.hybrid import Hybrid, RandomKeys, unchanged
+from edalib.search.hybrid import Hybrid, RandomKeys, Rounded, unchanged
 from edalib.search.jump import GuidedJump
 from edalib.search.local import Climb, Repair, wide_move
 from edalib.search.seeding import uniform_design
@@ -217,3 +217,32 @@ def test_keys_follow_an_ordering_that_was_changed_from_outside(wrap):
 def test_wrong_combinations_are_refused_before_any_evaluation(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_guided_jump_refuses_a_mixed_space():
+    with pytest.raises(ValueError, match="no features of mixed spaces"):
+        Optimizer({"a": Real(-9, 9), "b": Binary(2)}, GuidedJump(algorithms.get("MixedEDA")))
+
+
+def test_a_jump_does_not_return_to_the_given_points():
+    search, start = GuidedJump(algorithms.cma_es(restarts=False), patience=2), np.zeros((4, 3))
+    start[:, 0] = 1e-6 * np.arange(4)
+    run, seen = Optimizer(Real(-5, 5, 3), search, initial=start, max_evaluations=200, seed=0), []
+    while not run.done:
+        seen.append(points := run.ask())
+        run.tell(np.ones(len(points)))
+    assert min(points.std(axis=0).max() for points in seen[-6:-1]) > 0.1
+
+
+def test_migrants_without_step_sizes_can_join_an_evolution_strategy():
+    islands = Islands([algorithms.es(), algorithms.umdac()], interval=1)
+    assert edalib.optimize(problems.sphere(3), islands, target=1e-3, seed=0).success
+
+
+@pytest.mark.parametrize(
+    ("recoding", "space"), [(RandomKeys, Permutation(6)), (Rounded, Integer(0, 9, 6))]
+)
+def test_a_recoded_search_starts_from_the_given_point(recoding, space, rng):
+    known = Population.of(space.sample(1, rng), np.zeros(1))
+    search = recoding(algorithms.cma_es(restarts=False))
+    np.testing.assert_array_equal(next(search.start(Task(space, initial=known), rng)), known.points)
