@@ -1,16 +1,17 @@
 """Gene-pool optimal mixing, in populations of growing size that take turns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import log10
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from edalib.checks import whole
 from edalib.models.linkage_tree import LinkageTree
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State, Task
-from edalib.search.trials import strings_of
+from edalib.search.trials import Cost, strings_of
 
 
 class Pool(NamedTuple):
@@ -49,58 +50,103 @@ class GenePool:
         elite = _best(elite + members)
         tree = LinkageTree.of(space, members.points, rng)
         members = yield from _generation(members, tree, elite, stale, rng)
-        stale = 0 if _best(members).beats(elite) else stale + 1
+        best = _best(members)
+        elite, stale = (best, 0) if best.beats(elite) else (elite, stale + 1)
         pools = (*pools[:turn], Pool(members, generations + 1, stale), *pools[turn + 1 :])
 
         following = turn + 1 if (generations + 1) % self.turns == 0 else 0
-        if not np.ptp(members.points, axis=0).any():  # converged: it ends, with all smaller ones
+        if (members.points == members.points[0]).all():  # converged: it ends, with all smaller ones
             ended = turn + 1
         else:  # those that it has overtaken end likewise
-            behind = [k for k in range(turn) if _mean(members).beats(_mean(pools[k].members))]
+            behind = [k for k in range(turn) if _beats(_mean(members), _mean(pools[k].members))]
             ended = max(behind, default=-1) + 1
         following = max(following - ended, 0)
         pools = pools[ended:] or (Pool((yield space.sample(2 * len(members), rng))),)
-        memory = pools, following, _best(elite + members)
-        return replace(state, population=members, model=tree, memory=memory)
+        return State(state.task, members, tree, (pools, following, elite))
 
 
 def _generation(
     members: Population, tree: LinkageTree, elite: Population, stale: int, rng: Rng
 ) -> Asking[Population]:
     """Each member tries every set, from random donors. Those that stall then take the elite's."""
-    size, n = members.points.shape
-    places = np.full(n, -1)
-    places[tree.order] = np.arange(len(tree.order))
-    turns = rng.permuted(np.tile(tree.spans, (size, 1, 1)).view("i8,i8"), axis=1).view(np.int64)
+    size, count = len(members), len(tree.spans)
+    sets = tree.spans[rng.permuted(np.tile(np.arange(count), (size, 1)), axis=1).T]
+    offspring = members[np.arange(size)]  # a copy, which the kernels change in place
+    own = offspring.points, offspring.values, offspring.violations
 
-    def mixed(rows: Array, turn: int, donors: Points) -> Asking[tuple[Array, Population]]:
-        first, end = turns[rows, turn].T[..., None]
-        own = offspring.points[rows]
-        trials = np.where((first <= places) & (places < end), donors, own)
-        changed = (trials != own).any(1)
-        return rows[changed], (yield trials[changed])
+    def mixing(donors: Points, picks: Array, active: Array, forced: bool) -> Asking[None]:
+        turn, leader = 0, elite.points
+        while True:
+            turn, rows, trials = _trials(own[0], active, tree.order, sets, donors, picks, turn)
+            if not len(rows):
+                return
+            told = yield trials
+            _accept(*own, active, rows, told.points, told.values, told.violations, leader, forced)
 
-    offspring, everyone = members, np.arange(size)
-    for turn in range(len(tree.spans)):
-        rows, tried = yield from mixed(everyone, turn, rng.choice(members.points, size))
-        own = offspring[rows]
-        # The elite itself takes no sideways step.
-        taken = np.where((own.points == elite.points).all(1), tried.beats(own), ~own.beats(tried))
-        offspring = offspring.replacing(rows[taken], tried[taken])
-
+    picks = rng.integers(size, size=(count, size))
+    yield from mixing(members.points, picks, np.ones(size, bool), forced=False)
     elite = _best(elite + offspring)
     stalled = (offspring.points == members.points).all(1) | (stale > 1 + log10(size))
-    for turn in range(len(tree.spans) * stalled.any()):
-        rows, tried = yield from mixed(everyone[stalled], turn, elite.points)
-        taken = tried.beats(offspring[rows])
-        offspring, stalled[rows[taken]] = offspring.replacing(rows[taken], tried[taken]), False
+    yield from mixing(elite.points, np.zeros_like(picks), stalled, forced=True)
     return offspring.replacing(stalled, elite)
+
+
+@njit(cache=True)
+def _trials(
+    points: Points, active: Array, order: Array, sets: Array,
+    donors: Points, picks: Array, turn: int,
+) -> tuple[int, Array, Points]:  # fmt: skip
+    """Go on from `turn` to one that changes an active member. Gives the next turn, the members
+    that it changes and their trials. Member k takes ``sets[turn, k]`` from ``picks[turn, k]``."""
+    rows, trials, count = np.empty(len(points), np.int64), np.empty_like(points), 0
+    while turn < len(sets) and not count:
+        for k in range(len(points)):
+            if not active[k]:
+                continue
+            changed, donor = False, picks[turn, k]
+            for i in range(points.shape[1]):
+                trials[count, i] = points[k, i]
+            for place in range(sets[turn, k, 0], sets[turn, k, 1]):
+                i = order[place]
+                trials[count, i] = donors[donor, i]
+                changed |= donors[donor, i] != points[k, i]
+            rows[count] = k
+            count += changed
+        turn += 1
+    return turn, rows[:count], trials[:count]
+
+
+@njit(cache=True)
+def _accept(
+    points: Points, values: Array, violations: Array, active: Array, rows: Array,
+    trials: Points, new_values: Array, new_violations: Array, elite: Points, forced: bool,
+) -> None:  # fmt: skip
+    """Keep each trial that is no worse. The elite takes only a better one, and so does a `forced`
+    member, which is then done."""
+    for t, k in enumerate(rows):
+        old, new = (violations[k], values[k, 0]), (new_violations[t], new_values[t, 0])
+        if _beats(old, new):
+            continue
+        leads = True
+        for i in range(points.shape[1]):
+            leads &= points[k, i] == elite[0, i]
+        if _beats(new, old) or not (forced or leads):
+            (violations[k], values[k, 0]), active[k] = new, not forced
+            for i in range(points.shape[1]):
+                points[k, i] = trials[t, i]
+
+
+@njit(cache=True)
+def _beats(ours: Cost, theirs: Cost) -> bool:
+    """`Population.beats`, for one pair."""
+    if ours[0] != theirs[0]:
+        return ours[0] < theirs[0]
+    return ours[1] == ours[1] and not ours[1] >= theirs[1]
 
 
 def _best(members: Population) -> Population:
     return members[members.order()[:1]]
 
 
-def _mean(members: Population) -> Population:
-    values, violations = members.values.mean(0)[None], members.violations.mean()[None]
-    return Population(members.points[:1], values, violations)
+def _mean(members: Population) -> Cost:
+    return members.violations.mean(), members.values.mean()

@@ -136,7 +136,7 @@ class Pyramid:
 
     def mix(self, level: Level, climber: Climber, trials: Trials) -> Asking[None]:
         """Try each set, the smallest first, with a random donor that differs there."""
-        rng, (order, spans) = trials.rng, level.tree
+        rng, (order, spans, _) = trials.rng, level.tree
         sizes = spans[:, 1] - spans[:, 0]
         turns = np.argsort(sizes + rng.random(len(spans)))
         donors, firsts = rng.permutation(level.points), rng.integers(2**31, size=len(spans))
@@ -157,8 +157,8 @@ class Pyramid:
         levels[height : height + 1] = [Level(points, tree, unseen)]
 
     def _tree(self, space: Discrete, points: Points, rng: Rng) -> LinkageTree:
-        order, spans = LinkageTree.of(space, points, rng, filtered=True)
-        return LinkageTree(order, spans[self.singles | (spans[:, 1] - spans[:, 0] > 1)])
+        order, spans, gaps = LinkageTree.of(space, points, rng, filtered=True)
+        return LinkageTree(order, spans[self.singles | (spans[:, 1] - spans[:, 0] > 1)], gaps)
 
 
 def _sweeps_in_memory(space: Discrete) -> int:

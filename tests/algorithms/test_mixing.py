@@ -2,7 +2,9 @@
 
 import pickle
 from dataclasses import replace
+from itertools import product
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
@@ -12,8 +14,9 @@ from edalib import Binary, Categorical, Integer, Optimizer, Problem, algorithms,
 from edalib.algorithms.mixing import for_strings
 from edalib.models import linkage_tree
 from edalib.models.linkage_tree import LinkageTree
-from edalib.search import Restarts, Task
+from edalib.search import Restarts, Task, gene_pool
 from edalib.search.probing import ProbingPyramid
+from edalib.search.trials import population_of
 
 NAMES = ["GOMEA", "P3", "ProbingP3"]
 
@@ -62,6 +65,28 @@ def test_a_filtered_tree_keeps_variables_that_always_agree_together():
     sets = sorted((sorted(own.tolist()) for own in filtered.sets()), key=lambda s: (len(s), s))
     assert sets[:3] == [[0, 3], [1, 4], [2, 5]]
     assert [len(own) for own in sets[3:]] == [4]
+
+
+def test_a_trees_graph_falls_apart_into_its_clusters(rng):
+    points = np.tile(Binary(4).sample(200, rng), 3) ^ (rng.random((200, 12)) < 0.05)
+    tree = LinkageTree.of(Binary(12), points, rng)
+    graph, parts = tree.graph(), []
+    for *edge, _ in sorted(graph.edges(data="distance"), key=lambda edge: -edge[2]):
+        graph.remove_edge(*edge)
+        parts.append(set(map(frozenset, nx.connected_components(graph))))
+    assert parts[2] == {frozenset(range(i, 12, 4)) for i in range(4)}
+    assert set().union(*parts) == set(map(frozenset, tree.sets()))
+
+
+def test_gomea_compares_as_a_population_does():
+    costs = [*product([0.0, 1.0, np.inf], [-np.inf, 0.0, 1.0, np.inf, np.nan])]
+    for a, b in product(costs, costs):
+        ours, theirs = (population_of(np.zeros(1), cost) for cost in (a, b))
+        assert gene_pool._beats(a, b) == ours.beats(theirs).item()
+
+
+def test_gomea_goes_on_through_a_thousand_sets_that_change_nothing():
+    assert optimize(problems.nk(600, 2), "GOMEA", max_evaluations=6000, seed=0).nfev == 6000
 
 
 @pytest.mark.parametrize("name", NAMES)
