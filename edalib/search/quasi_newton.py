@@ -6,10 +6,10 @@ from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.linalg import norm
+from numba import njit
 
 from edalib.checks import fits
-from edalib.population import Array, Population, Rng
+from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State, Task
 from edalib.search.cma import fold, unfold
 from edalib.spaces import Real
@@ -19,6 +19,7 @@ RUGGED = "the slopes do not predict the values"
 
 class Descent(NamedTuple):
     x: Array  # before folding
+    value: float
     basis: Array  # B, one direction a row, such that B'B estimates the inverse Hessian
     central: bool  # differences are taken on both sides
     slopes: Array  # along the basis, before the last move
@@ -42,70 +43,52 @@ class QuasiNewton:
         box = task.space.expect(Real, self)
         fits("an inverse Hessian and its working copies", 10 * box.n, box.n, "use sep-CMA-ES")
         best, basis = (yield box.sample(1, rng)), np.diag(box.width)[box.width > 0]
-        x, central = unfold(best.points, box)[0], task.batch > len(basis)
-        return State(task, best, None, Descent(x, basis, central, np.zeros(len(basis))))
+        x, value, n = unfold(best.points, box)[0], best.walled().item(), len(basis)
+        return State(task, best, None, Descent(x, value, basis, task.batch > n, np.zeros(n)))
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
-        task, (x, basis, central, before, length, moves) = state.task, state.memory
-        box, value, n = task.space.expect(Real, self), state.population.walled().item(), len(basis)
-        unit = np.where(box.width > 0, box.width, inf)  # lengths are shares of the box
-        sizes, last = norm(basis / unit, axis=1), -length * before
-        h = np.minimum(1e-3 * norm(last) if length else inf, 1e-6 / sizes)
-        h = np.maximum(h, 1e-12 * norm(x / unit) / sizes)
-        offsets = h[:, None] * basis
-        told = yield fold(x + (np.vstack((offsets, -offsets)) if central else offsets), box)
-        rises = told.walled() - value
-        slopes = (rises[:n] - rises[n:]) / (2 * h) if central else rises / h - h / 2 * (moves > 0)
-
-        stride = 3 * norm(last @ basis / unit) if length else 0.1 * sqrt(n)
-        if length:
-            basis, slopes = _updated(basis, slopes, last, slopes - before, min(length, 100))
-        elif not before.any():  # at first, guess that the optimum is a fifth of the box away
-            scale = np.sqrt(0.2 * sqrt(n) / norm(slopes))
-            basis, slopes = scale * basis, scale * slopes
-        direction, slope = -slopes @ basis, -slopes @ slopes
-        if not (0 < (reach := norm(direction / unit)) < inf and np.isfinite(basis).all()):
+        task, (x, value, basis, central, before, length, moves) = state.task, state.memory
+        box, n = task.space.expect(Real, self), len(basis)
+        h, probes = _probes(x, basis, before, length, box.width, central)
+        told = yield fold(probes, box)
+        slopes = _slopes(told.walled(), value, h, moves > 0)
+        basis, slopes, direction, slope, reach, stride = _aim(
+            basis, slopes, before, length, box.width
+        )
+        if not 0 < reach < inf:
             return replace(state, stopped=RUGGED if moves < 2 else "there is no slope to follow")
         longest = 0.15 * sqrt(n) / reach if box.bounded else inf
-        trial = min(1, longest, stride / reach)
-        length, found, promise = yield from _line(task, x, direction, value, slope, trial, longest)
+        trial = min(1.0, longest, stride / reach)
+        line = _line(box, task.batch, x, direction, value, slope, trial, longest)
+        length, least, x, found, promise = yield from line
 
-        best = found or state.population
-        gain, stopped = value - best.walled().item(), ""
+        gain, stopped = value - least, ""
         if moves < 2 and gain < self.trust * promise:
             stopped = RUGGED
-        elif gain <= 1e-13 * abs(value) and (found or central):
+        elif gain <= 1e-13 * abs(value) and (length or central):
             stopped = "no step leads down"
         elif moves >= 100 + 30 * n:
             stopped = "the descent is too slow for a smooth objective"
-        descent = Descent(x + length * direction, basis, central or not found, slopes, length)
-        return State(task, best, None, descent._replace(moves=moves + bool(found)), stopped)
-
-
-def _updated(basis: Array, slopes: Array, s: Array, y: Array, length: float) -> tuple[Array, Array]:
-    """The BFGS update as a product, B ← (I + v s') B, for a move s that changed the slopes by y."""
-    if not (bend := s @ y) > 0:
-        return basis, slopes
-    # After a long move, the other directions are probably too short as well, and BFGS is slow
-    # to lengthen them.
-    stretch = max(1, length)
-    v = s / np.sqrt(bend * (s @ s)) - stretch * y / bend
-    return stretch * basis + v[:, None] * (s @ basis), stretch * slopes + v * (s @ slopes)
+        moved = length > 0
+        descent = Descent(x, least, basis, central or not moved, slopes, length, moves + moved)
+        return State(task, found or state.population, None, descent, stopped)
 
 
 def _line(
-    task: Task, x: Array, direction: Array, value: float, slope: float, trial: float, longest: float
-) -> Asking[tuple[float, Population | None, float]]:
-    """Follow parabolas to the best length, its point, and the gain that the first one promised."""
-    box, tried, ranks = task.space.expect(Real, QuasiNewton), [(0.0, value)], np.arange(task.batch)
-    spread = 4.0 ** ((-1) ** ranks * ranks / task.batch)
-    length, least, found, promise = 0.0, value, None, 0.0
+    box: Real, batch: int, x: Array, direction: Array,
+    value: float, slope: float, trial: float, longest: float,
+) -> Asking[tuple[float, float, Array, Population | None, float]]:  # fmt: skip
+    """Follow parabolas to the best length. It comes with its value, its point before and after
+    folding, and the gain that the first parabola promised."""
+    tried, length, least, reached, found, promise = [(0.0, value)], 0.0, value, x, None, 0.0
     for _ in range(8):
-        told = yield fold(x + trial * spread[:, None] * direction, box)
-        for row, pair in enumerate(zip(trial * spread, told.walled())):
+        lengths, points = _along(x, direction, trial, batch)
+        told = yield fold(points, box)
+        for row, pair in enumerate(zip(lengths.tolist(), told.walled().tolist())):
             insort(tried, pair)
             if pair[1] < least:
-                (length, least), found = pair, told[row : row + 1]
+                (length, least), reached = pair, points[row]
+                found = told if batch == 1 else told[row : row + 1]
         if not length or len(tried) == 2:
             a, rise = tried[1][0], tried[1][1] - value
             trial = -slope * a * a / (2 * (rise - slope * a)) if rise > slope * a else inf
@@ -113,11 +96,122 @@ def _line(
         else:
             k = min(tried.index((length, least)) - 1, len(tried) - 3)
             (a, f_a), (b, f_b), (c, f_c) = tried[k : k + 3]
-            left, right = (f_b - f_a) / (b - a), (f_c - f_b) / (c - b)
+            left, right = ((f_b - f_a) / (b - a), (f_c - f_b) / (c - b)) if a < b < c else (0, 0)
             trial = (a + b) / 2 - left * (c - a) / (2 * (right - left)) if right > left else inf
             if c > 5 * length and abs(trial - length) < 0.2 * length:  # too lopsided to believe
                 trial = 2 * length
         trial = min(trial, 5 * tried[-1][0], longest)
-        if not abs(trial - length) > 0.2 * length or any(trial == old for old, _ in tried):
+        if not abs(trial - length) > 0.2 * length or trial in dict(tried):
             break
-    return length, found, promise
+    return length, least, reached, found, promise
+
+
+@njit(cache=True)
+def _along(x: Array, direction: Array, trial: float, batch: int) -> tuple[Array, Points]:
+    """A batch of lengths from a quarter of `trial` to four times it, and their points."""
+    lengths, points = np.empty(batch), np.empty((batch, len(x)))
+    for k in range(batch):
+        lengths[k] = trial * 4.0 ** ((-k if k % 2 else k) / batch)
+        for i in range(len(x)):
+            points[k, i] = x[i] + lengths[k] * direction[i]
+    return lengths, points
+
+
+@njit(cache=True, error_model="numpy")
+def _probes(
+    x: Array, basis: Array, before: Array, length: float, width: Array, central: bool
+) -> tuple[Array, Points]:
+    """Steps h along each row, far shorter than the last move yet above rounding; their points."""
+    n, far = len(basis), _share(x, width)
+    h, points = np.empty(n), np.empty((n + central * n, len(x)))
+    move = length * sqrt(_dot(before, before)) if length else inf
+    for k in range(n):
+        size = _share(basis[k], width)
+        h[k] = max(min(1e-3 * move, 1e-6 / size), 1e-12 * far / size)
+    for k in range(len(points)):
+        row, step = basis[k % n], h[k] if k < n else -h[k - n]
+        for i in range(len(x)):
+            points[k, i] = x[i] + step * row[i]
+    return h, points
+
+
+@njit(cache=True, error_model="numpy")
+def _slopes(probed: Array, value: float, h: Array, curved: bool) -> Array:
+    """Central differences or forward ones. If `curved`, those allow for a curvature of 1."""
+    n, slopes = len(h), np.empty(len(h))
+    for k in range(n):
+        if len(probed) > n:
+            slopes[k] = (probed[k] - probed[n + k]) / (2 * h[k])
+        else:
+            slopes[k] = (probed[k] - value) / h[k] - curved * h[k] / 2
+    return slopes
+
+
+@njit(cache=True, error_model="numpy")
+def _aim(basis: Array, slopes: Array, before: Array, length: float, width: Array) -> tuple:
+    """The new basis and slopes; Newton's step, its slope and its share of the box; and the share
+    that the first trial may take."""
+    n, last, change = len(basis), np.empty(len(basis)), np.empty(len(basis))
+    for k in range(n):
+        last[k], change[k] = -length * before[k], slopes[k] - before[k]
+    stride = 3 * _share(_combined(1.0, last, basis), width) if length else 0.1 * sqrt(n)
+    if length:
+        basis, slopes = _updated(basis, slopes, last, change, min(length, 100.0))
+    elif not _dot(before, before):  # at first, guess that the optimum is a fifth of the box away
+        scale = sqrt(0.2 * sqrt(n) / sqrt(_dot(slopes, slopes)))
+        basis, slopes = _product(basis, slopes, scale, last, last)  # `last` is zero
+    direction = _combined(-1.0, slopes, basis)
+    return basis, slopes, direction, -_dot(slopes, slopes), _share(direction, width), stride
+
+
+@njit(cache=True, error_model="numpy")
+def _updated(basis: Array, slopes: Array, s: Array, y: Array, length: float) -> tuple[Array, Array]:
+    """The BFGS update as a product, for a move s that changed the slopes by y."""
+    bend, v = _dot(s, y), np.empty(len(s))
+    if not bend > 0:
+        return basis, slopes
+    # After a long move, the other directions are probably too short as well, and BFGS is slow
+    # to lengthen them.
+    stretch, root = max(1.0, length), sqrt(bend * _dot(s, s))
+    for k in range(len(s)):
+        v[k] = s[k] / root - stretch * y[k] / bend
+    return _product(basis, slopes, stretch, v, s)
+
+
+@njit(cache=True)
+def _product(basis: Array, slopes: Array, times: float, v: Array, s: Array) -> tuple[Array, Array]:
+    """The basis and its slopes, each multiplied by (times I + v s')."""
+    move, slope = _combined(1.0, s, basis), _dot(s, slopes)
+    new_basis, new_slopes = np.empty(basis.shape), np.empty(len(basis))
+    for k in range(len(basis)):
+        new_slopes[k] = times * slopes[k] + v[k] * slope
+        for i in range(len(move)):
+            new_basis[k, i] = times * basis[k, i] + v[k] * move[i]
+    return new_basis, new_slopes
+
+
+@njit(cache=True)
+def _combined(sign: float, weights: Array, basis: Array) -> Array:
+    """``sign * weights @ basis``."""
+    total = np.zeros(basis.shape[1])
+    for k in range(len(basis)):
+        for i in range(len(total)):
+            total[i] += sign * weights[k] * basis[k, i]
+    return total
+
+
+@njit(cache=True)
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@njit(cache=True, error_model="numpy", fastmath={"reassoc"})
+def _share(vector: Array, width: Array) -> float:
+    """A vector's length, with the box's widths as units."""
+    total = 0.0
+    for i in range(len(vector)):
+        total += (vector[i] / (width[i] if width[i] > 0 else inf)) ** 2
+    return sqrt(total)
