@@ -1,18 +1,22 @@
 """The normal distributions that CMA-ES adapts. Equation numbers are those of Hansen's tutorial."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from math import exp, sqrt
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numba import njit
 
 from edalib.checks import fits
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import FactoredGaussian, normals
+from edalib.models.structure import as_graph
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 
 class Rates(NamedTuple):
@@ -78,10 +82,12 @@ class AdaptedGaussian(FactoredGaussian):
         C, scale = np.eye(side), box.width
         # Wider steps would be folded back into the box, and selection could not judge them.
         widest = scale / 3 if box.bounded else np.full(n, np.inf)
-        shape = replace(self, scale=scale, C=C, roots=np.array([C, C]), widest=widest)
-        still = replace(shape, p_σ=np.zeros(n), p_c=np.zeros(n), generation=0, σ=self.step)
         mean, free = box.low + scale / 2, max(1, int(np.count_nonzero(scale)))
-        return replace(still, mean=mean, free=free, factor=C * (self.step * scale[:side]))
+        return updated(
+            self, mean=mean, σ=float(self.step), scale=scale, widest=widest, free=free,
+            C=C, roots=np.array([C, C]), factor=C * (self.step * scale[:side]),
+            p_σ=np.zeros(n), p_c=np.zeros(n), generation=0,
+        )  # fmt: skip
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         order = np.argsort(-weights, kind="stable")
@@ -89,28 +95,39 @@ class AdaptedGaussian(FactoredGaussian):
 
     def adapted(self, points: Points, order: Array, weights: Array | None = None) -> Self:
         """`fit`, given the rows from best to worst. The weights are by default the usual ones."""
-        usual, *constants = rates(self.free, len(points), self.active, self.diagonal)
-        ranked = points, order, usual if weights is None else weights
-        shape, paths = (self.σ, self.scale, self.C, self.roots), (self.p_σ, self.p_c)
-        limits = (self.widest, self.free, self.generation + 1)
-        arguments: tuple[Any, ...] = *ranked, self.mean, *shape, *paths, *limits, *constants
-        new = _adapt(*arguments)
-        model = object.__new__(type(self))  # `replace` would take as long as the update
-        vars(model).update(vars(self))
-        vars(model).update(zip(_ADAPTED, new), generation=self.generation + 1)
-        return model
+        usual, μ_eff, c_σ, d_σ, c_c, c_1, c_μ = rates(
+            self.free, len(points), self.active, self.diagonal
+        )
+        mean, σ, scale, C, roots, p_σ, p_c, factor = _adapt(
+            points, order, usual if weights is None else weights,
+            self.mean, self.σ, self.scale, self.C, self.roots, self.p_σ, self.p_c,
+            self.widest, self.free, self.generation + 1, μ_eff, c_σ, d_σ, c_c, c_1, c_μ,
+        )  # fmt: skip
+        return updated(
+            self, mean=mean, σ=σ, scale=scale, C=C, roots=roots, factor=factor,
+            p_σ=p_σ, p_c=p_c, generation=self.generation + 1,
+        )  # fmt: skip
 
     def sample(self, size: int, rng: Rng) -> Points:
-        if self.diagonal:
-            return self.mean + normals(rng, size, len(self.mean)) * (self.σ * self.scale)
-        return super().sample(size, rng)
+        z = normals(rng, size, len(self.mean))
+        steps = z if self.diagonal else z.dot(self.roots[0])
+        return _placed(steps, self.mean, self.σ, self.scale)
 
     @property
     def covariance(self) -> Array:
         return np.diag((self.σ * self.scale) ** 2) if self.diagonal else super().covariance
 
+    def graph(self) -> "nx.DiGraph":
+        return as_graph(np.zeros((len(self.mean),) * 2, bool)) if self.diagonal else super().graph()
 
-_ADAPTED = ("mean", "σ", "scale", "C", "roots", "p_σ", "p_c", "factor")
+
+@njit(cache=True)
+def _placed(steps: Points, mean: Array, σ: float, scale: Array) -> Points:
+    """Steps in units of σ S, overwritten by the points to which they lead."""
+    for k in range(len(steps)):
+        for i in range(len(mean)):
+            steps[k, i] = mean[i] + steps[k, i] * (σ * scale[i])
+    return steps
 
 
 @njit(cache=True, error_model="numpy")
@@ -120,44 +137,46 @@ def _adapt(
     widest: Array, free: int, generation: int,
     μ_eff: float, c_σ: float, d_σ: float, c_c: float, c_1: float, c_μ: float,
 ) -> tuple:  # fmt: skip
-    """One generation's update, in units of σ S. It returns the fields in `_ADAPTED`."""
+    """One generation's update, in units of σ S."""
     n, side = len(mean), len(C)
-    y_w, steps = _steps(points, order, weights, mean, σ, scale)
-    z_w = np.dot(y_w, roots[1]) if side else y_w
-    mean, scale, p_σ, p_c = mean.copy(), scale.copy(), p_σ.copy(), p_c.copy()
+    μ, y_w, steps = _steps(points, order, weights, mean, σ, scale)
+    whitened = np.dot(steps[μ:], roots[1]) if side else steps[μ:]
+    old_mean, old_scale, old_p_σ, old_p_c, squares = mean, scale, p_σ, p_c, 0.0
+    mean, scale, p_σ, p_c = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
-        mean[i] += σ * scale[i] * y_w[i]  # (42)
-        p_σ[i] = (1 - c_σ) * p_σ[i] + sqrt(c_σ * (2 - c_σ) * μ_eff) * z_w[i]  # (43)
-    stride = sqrt(_squares(p_σ) / free) / (1 - 1 / (4 * free) + 1 / (21 * free**2))
-    σ *= exp(min(1, c_σ / d_σ * (stride - 1)))  # (44), growing at most e-fold
+        z_w = 0.0 if side else y_w[i]
+        for k in range(min(side, i + 1)):
+            z_w += y_w[k] * roots[1, k, i]
+        mean[i] = old_mean[i] + σ * old_scale[i] * y_w[i]  # (42)
+        p_σ[i] = (1 - c_σ) * old_p_σ[i] + sqrt(c_σ * (2 - c_σ) * μ_eff) * z_w  # (43)
+        squares += p_σ[i] ** 2
+    stride = sqrt(squares / free) / (1 - 1 / (4 * free) + 1 / (21 * free**2))
+    σ *= exp(min(1.0, c_σ / d_σ * (stride - 1)))  # (44), growing at most e-fold
     h_σ = stride < (1.4 + 2 / (free + 1)) * sqrt(1 - (1 - c_σ) ** (2.0 * generation))
     for i in range(n):
-        p_c[i] = (1 - c_c) * p_c[i] + h_σ * sqrt(c_c * (2 - c_c) * μ_eff) * y_w[i]  # (45)
+        p_c[i] = (1 - c_c) * old_p_c[i] + h_σ * sqrt(c_c * (2 - c_c) * μ_eff) * y_w[i]  # (45)
 
-    kept = 1 + c_1 * (1 - h_σ) * c_c * (2 - c_c) - c_1
-    μ = np.count_nonzero(weights > 0)
-    good, bad, variances = steps[:μ], steps[μ:], np.zeros(n)
-    whitened = np.dot(bad, roots[1]) if side else bad
+    kept, variances = 1 + c_1 * (1 - h_σ) * c_c * (2 - c_c) - c_1, np.zeros(n)
     for k, w in enumerate(weights):
         kept -= c_μ * w
         if k >= μ:  # (46), which keeps C positive
-            w *= -free / (_squares(whitened[k - μ]) + 1e-100)
-        root = sqrt(c_μ * w)
+            w *= -free / (_squares(whitened, k - μ) + 1e-100)
+        root, sign = sqrt(c_μ * w), 1.0 if k < μ else -1.0
         for i in range(n):
-            steps[k, i] *= root
-        for i in range(n):
-            variances[i] += (1 if k < μ else -1) * steps[k, i] ** 2
+            steps[k, i] = step = steps[k, i] * root
+            variances[i] += sign * step**2
 
     # The new deviations move into S, so that units cost C no digits.
     shrink, most, least = np.empty(n), np.inf, 0.0
     for i in range(n):
         shrink[i] = 1 / sqrt(max(variances[i] + kept + c_1 * p_c[i] ** 2, 1e-4))
-        p_c[i], scale[i] = p_c[i] * shrink[i], scale[i] / shrink[i]
+        p_c[i], scale[i] = p_c[i] * shrink[i], old_scale[i] / shrink[i]
         if scale[i] > 0:
             scale[i] = max(scale[i], 1e-150 / σ)
             most, least = min(most, widest[i] / scale[i]), max(least, 1e-150 / scale[i])
     σ = max(min(σ, most), least)
     if side:
+        good, bad = steps[:μ], steps[μ:]
         old, C, lost = C, np.dot(good.T, good), np.dot(bad.T, bad)
         for i in range(n):
             for j in range(n):  # (47)
@@ -178,25 +197,27 @@ def _adapt(
 def _steps(
     points: Points, order: Array, weights: Array, mean: Array, σ: float, scale: Array
 ) -> tuple:
-    """The weighted mean y_w of the good steps (41), and all steps from best to worst."""
-    n = len(mean)
+    """The number μ of good steps, their weighted mean y_w (41), and all from best to worst."""
+    μ, n = 0, len(mean)
     y_w, steps, shrink = np.zeros(n), np.empty(points.shape), np.empty(n)
     for i in range(n):
         shrink[i] = 1 / (σ * scale[i]) if scale[i] > 0 else 0
     for k, w in enumerate(weights):
-        point, step = points[order[k]], steps[k]
+        row = order[k]
         for i in range(n):
-            step[i] = shrink[i] * (point[i] - mean[i])
+            steps[k, i] = shrink[i] * (points[row, i] - mean[i])
         if w > 0:
-            _subtract(y_w, -w, step)
-    return y_w, steps
+            μ += 1
+            for i in range(n):
+                y_w[i] += w * steps[k, i]
+    return μ, y_w, steps
 
 
 @njit(cache=True, fastmath=True)
-def _squares(vector: Array) -> float:
+def _squares(rows: Array, k: int) -> float:
     total = 0.0
-    for i in range(len(vector)):
-        total += vector[i] ** 2
+    for i in range(rows.shape[1]):
+        total += rows[k, i] ** 2
     return total
 
 
@@ -209,8 +230,11 @@ def _roots(C: Array) -> Array:
         for j in range(n):  # eliminate in C from i on, and in the identity before i
             row[j] = C[i, j] if j >= i else 0
         for k in range(i):
-            _subtract(row[i:], roots[0, k, i], roots[0, k, i:])
-            _subtract(row[: k + 1], roots[0, k, i], roots[1, k])
+            times = roots[0, k, i]
+            for j in range(np.uint64(i), np.uint64(n)):  # unsigned, to get vector instructions
+                row[j] -= times * roots[0, k, j]
+            for j in range(k + 1):
+                row[j] -= times * roots[1, k, j]
         pivot = sqrt(max(row[i], 1e-16))
         for j in range(n):
             roots[int(j < i), i, j] = row[j] / pivot if j < i or row[i] > 1e-16 else 0
@@ -219,12 +243,6 @@ def _roots(C: Array) -> Array:
         for j in range(i):
             roots[1, j, i], roots[1, i, j] = roots[1, i, j], 0
     return roots
-
-
-@njit(cache=True, inline="always")
-def _subtract(row: Array, times: float, other: Array) -> None:
-    for j in range(len(row)):
-        row[j] -= times * other[j]
 
 
 @njit(cache=True, error_model="numpy")

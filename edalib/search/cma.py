@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from edalib.checks import instance, whole
+from edalib.models.base import updated
 from edalib.models.cma import AdaptedGaussian
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State, Task
@@ -51,9 +52,11 @@ class Settled:
             if not after < before:
                 return "the search has stagnated"
         latest = told.values if feasible else told.violations[:, None]
-        limits = float(self.values), float(self.points), float(self.condition)
-        shape = model.mean, model.σ, model.scale, model.roots
-        return REASONS[_settled(*shape, width, bests, 10 + wait, latest, *limits)]
+        reason = _settled(
+            model.mean, model.σ, model.scale, model.roots, width, bests, 10 + wait, latest,
+            float(self.values), float(self.points), float(self.condition),
+        )  # fmt: skip
+        return REASONS[reason]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -80,14 +83,14 @@ class CMA:
         model, box = self.model.prior(task.space), task.space.expect(Real, self)
         size = size_for(box, usual_size(box.n) if self.population is None else self.population)
         if task.initial is None:
-            model = replace(model, mean=box.sample(1, rng)[0])
+            model = updated(model, mean=box.sample(1, rng)[0])
         else:
             good = task.initial.points[: len(task.initial) // 2 + 1]
             best = (yield good[:1]).points
             spread = np.linalg.norm((good - good[0]) / np.where(box.width > 0, box.width, 1))
             step = spread / np.sqrt(model.free * (len(good) - 1)) if spread else np.inf
             model = replace(model, step=min(model.step, step)).prior(box)
-            model = replace(model, mean=unfold(best, box)[0])
+            model = updated(model, mean=unfold(best, box)[0])
         return (yield from self._generation(task, model, Course(size, np.empty(0)), rng))
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
@@ -104,7 +107,7 @@ class CMA:
                 drawn = np.concatenate((drawn, model.sample(int(self.spares) * size, rng)))
                 drawn = drawn[_strays(drawn, *limits).argsort(kind="stable")[:size]]
         told, order, archive = yield from self._ranked(task, model, drawn, archive)
-        best = order[0] if len(told) == size else told.order()[0]
+        best = (order if len(told.points) == size else told.order()).item(0)
         feasible = not task.constrained or not told.violations[best]
         entry = told.values[best] if feasible else told.violations[best : best + 1]
         bests = np.concatenate((bests[-20_000:], entry)) if feasible == was_feasible else entry
@@ -176,11 +179,11 @@ def _settled(
 
 @njit(cache=True, error_model="numpy")
 def _fold(points: Points, low: Array, high: Array) -> Points:
-    folded, margins = np.empty(points.shape), MARGIN * (high - low)
+    folded = np.empty(points.shape)
     for row in range(len(points)):
         for i in range(len(low)):
             # No branch on x, so that the loop compiles to vector instructions.
-            x, margin = points[row, i], margins[i]
+            x, margin = points[row, i], MARGIN * (high[i] - low[i])
             start, span = low[i] - margin, high[i] - low[i] + 2 * margin
             above = abs(x - start - 2 * span * np.rint((x - start) / (2 * span)))
             below = span - above

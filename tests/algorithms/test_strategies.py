@@ -44,6 +44,12 @@ def test_cma_needs_about_as_many_evaluations_as_pycma(active, rng):
     assert np.mean(ours) == pytest.approx(np.mean(theirs), rel=0.2)
 
 
+@pytest.mark.parametrize(("name", "arcs"), [("CMA-ES", 6), ("sep-CMA-ES", 0)])
+def test_only_a_full_covariance_joins_variables(name, arcs):
+    model = optimize(problems.sphere(4), name, max_evaluations=50, seed=0).model
+    assert model.graph().size() == np.count_nonzero(np.tril(model.covariance, -1)) == arcs
+
+
 def test_restarts_double_the_population_and_solve_what_one_run_does_not():
     problem, sizes = problems.rastrigin(5, centre=2), []
     single = optimize(problem, algorithms.cma_es(restarts=False), seed=0)
