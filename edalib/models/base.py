@@ -27,7 +27,7 @@ def learned() -> Any:
     return field(default=None, repr=False)
 
 
-def updated(model: M, **learned: Any) -> M:
+def updated(model: M, /, **learned: Any) -> M:
     """The model with other `learned` fields.
 
     `dataclasses.replace` would check the settings again, which takes longer than a small fit.
