@@ -4,17 +4,13 @@ The original papers were not at hand. The recipes follow the survey's descriptio
 settings are ours.
 """
 
-from dataclasses import dataclass
 from typing import Unpack
-
-import numpy as np
 
 from edalib.algorithms.gaussian import DENSE
 from edalib.algorithms.registry import Loop, recipe
-from edalib.models import BIC, GaussianNetwork, Links, Model, Moments
+from edalib.models import FreshBIC, GaussianNetwork, Links, Model
 from edalib.models.mixtures import AdaptiveMixture, Clustered, Kernels
 from edalib.models.real_pbil import Intervals, RelaxedGaussian, ShrinkingGaussian
-from edalib.population import Array
 from edalib.search import EDA, Elitist, Generational, Scaled, Truncation
 from edalib.search.eda import Size
 
@@ -119,14 +115,6 @@ def idea_mixture(
     """
     mixture = Clustered(GaussianNetwork(FreshBIC(max_parents), links), clusters)
     return _idea(mixture, Scaled(300, DENSE.factor, DENSE.power), loop)
-
-
-@dataclass(frozen=True)
-class FreshBIC(BIC):
-    """The search of `BIC`, from no arcs instead of from the previous network."""
-
-    def __call__(self, moments: Moments, previous: Array, links: Links) -> Array:
-        return super().__call__(moments, np.zeros_like(previous), links)
 
 
 def _idea(model: Model, population: Size, loop: Loop) -> EDA:

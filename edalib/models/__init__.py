@@ -13,6 +13,7 @@ from edalib.models.gaussian_network import (
     BGe,
     EdgeExclusion,
     EntropyChain,
+    FreshBIC,
     GaussianNetwork,
     Moments,
 )

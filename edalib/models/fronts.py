@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from edalib.checks import share
-from edalib.models.base import Model, learned
+from edalib.models.base import Model, learned, updated
 from edalib.models.gaussian import Gaussian, IndependentGaussian, centred, normals
 from edalib.models.gaussian_network import BIC, GaussianNetwork, Moments, arc_gains
 from edalib.models.regularised import shrinkage
@@ -52,7 +52,7 @@ class LeaderMixture:
 
     def prior(self, space: Space) -> Self:
         blank = (IndependentGaussian() if isinstance(space, Real) else Univariate()).prior(space)
-        return replace(self, blank=blank, parts=(blank,))
+        return updated(self, blank=blank, parts=(blank,))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         rows = rng.permutation(weights.nonzero()[0])
@@ -61,7 +61,7 @@ class LeaderMixture:
             near = np.linalg.norm(places - places[0], axis=1) <= self.radius
             parts.append(self.blank.fit(population[rows[near]], weights[rows[near]], rng))
             rows, places = rows[~near], places[~near]
-        return replace(self, parts=tuple(parts))
+        return updated(self, parts=tuple(parts))
 
     def sample(self, size: int, rng: Rng) -> Points:
         each = -(-size // len(self.parts))
@@ -87,14 +87,14 @@ class Parzen:
 
     def prior(self, space: Space) -> Self:
         flat = Gaussian().prior(space.expect(Real, self))
-        single = replace(self, centres=flat.mean[None], weights=np.ones(1))
-        return replace(single, factor=flat.factor, cauchy=True)
+        centres, weights = flat.mean[None], np.ones(1)
+        return updated(self, centres=centres, weights=weights, factor=flat.factor, cauchy=True)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         factor = self.bandwidth * Gaussian().fit(population, weights, rng).factor
         centres, weights = population.selected(weights)
-        fitted = replace(self, centres=centres, weights=weights / weights.mean(), factor=factor)
-        return replace(fitted, cauchy=not self.cauchy)
+        weights, cauchy = weights / weights.mean(), not self.cauchy
+        return updated(self, centres=centres, weights=weights, factor=factor, cauchy=cauchy)
 
     def sample(self, size: int, rng: Rng) -> Points:
         chosen = rng.choice(len(self.weights), size, p=self.weights / self.weights.sum())
@@ -114,7 +114,8 @@ class _ObjectivesFirst(BIC):
 
         def gains(child: int, parents: Array) -> Array:
             table = arc_gains(*terms, child, parents)
-            table[: n if child >= n else 0] = -np.inf
+            if child >= n:
+                table[:n] = -np.inf
             return table
 
         nodes = len(moments.mean)
@@ -133,7 +134,7 @@ class ObjectiveNetwork:
 
     def prior(self, space: Space) -> Self:
         network = GaussianNetwork(_ObjectivesFirst(variables=space.expect(Real, self).n))
-        return replace(self, n=space.n, network=network.prior(space))
+        return updated(self, n=space.n, network=network.prior(space))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         members, weights = population[weights != 0], weights[weights != 0]
@@ -141,7 +142,8 @@ class ObjectiveNetwork:
         moments = Moments.of(joint, weights)
         intensity = shrinkage(centred(joint.points, weights, False)[1], weights)
         shrunk = (1 - intensity) * moments.correlation + intensity * np.eye(len(moments.mean))
-        return replace(self, network=self.network._fitted(moments._replace(correlation=shrunk)))
+        network = self.network.fit_moments(moments._replace(correlation=shrunk))
+        return updated(self, network=network)
 
     def sample(self, size: int, rng: Rng) -> Points:
         return self.network.sample(size, rng)[:, : self.n].copy()

@@ -1,6 +1,6 @@
 """Normal distributions with a diagonal or a full covariance."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import scipy
 from numba import njit
 
 from edalib.checks import fits
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.structure import as_graph
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
@@ -30,17 +30,15 @@ class IndependentGaussian:
 
     def prior(self, space: Space) -> Self:
         box = space.expect(Real, self)
-        return replace(self, mean=box.low + box.width / 2, deviation=box.width / np.sqrt(12))
+        return updated(self, mean=box.low + box.width / 2, deviation=box.width / np.sqrt(12))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        mean, residuals = centred(*population.selected(weights), self.unbiased)
-        variance = np.einsum("ki,ki->i", residuals, residuals)
-        return replace(self, mean=mean, deviation=np.sqrt(variance))
+        mean, deviation = margins(*population.selected(weights), self.unbiased)
+        return updated(self, mean=mean, deviation=deviation)
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = normals(rng, size, len(self.mean))
-        points *= self.deviation
-        points += self.mean
+        _unstandardise(points, self.mean, self.deviation)
         return points
 
     def log_density(self, points: Points) -> Array:
@@ -69,7 +67,7 @@ class FactoredGaussian:
         box = space.expect(Real, self)
         fits("a covariance and its working copies", 10 * box.n, box.n, "use UMDAc")
         flat = IndependentGaussian().prior(box)
-        return replace(self, mean=flat.mean, factor=np.diag(flat.deviation))
+        return updated(self, mean=flat.mean, factor=np.diag(flat.deviation))
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = normals(rng, size, len(self.mean)).dot(self.factor)
@@ -103,13 +101,13 @@ class Gaussian(FactoredGaussian):
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         mean, residuals = centred(*population.selected(weights), self.unbiased)
-        return replace(self, mean=mean, factor=cholesky(residuals.T @ residuals))
+        return updated(self, mean=mean, factor=cholesky(residuals.T @ residuals))
 
     def exchange(self, leaving: Array, joining: Array, size: int) -> Self:
         """The fit to the same `size` points with one exchanged, without reading the others."""
-        divisor = size - self.unbiased
+        divisor = max(size - self.unbiased, 1)
         mean, factor = _exchange(self.mean, self.factor, leaving, joining, size, divisor)
-        return type(self)(self.unbiased, mean=mean, factor=factor)
+        return updated(self, mean=mean, factor=factor)
 
 
 def normals(rng: Rng, size: int, n: int) -> Array:
@@ -121,6 +119,13 @@ def normals(rng: Rng, size: int, n: int) -> Array:
 @njit(cache=True)
 def _normals(rng: Rng, size: int, n: int) -> Array:
     return rng.standard_normal((size, n))
+
+
+@njit(cache=True)
+def _unstandardise(points: Points, mean: Array, deviation: Array) -> None:
+    for k in range(len(points)):
+        for i in range(len(mean)):
+            points[k, i] = points[k, i] * deviation[i] + mean[i]
 
 
 @njit(cache=True)
@@ -143,6 +148,17 @@ def centred(points: Points, weights: Array, unbiased: bool) -> tuple[Array, Arra
 
 
 @njit(cache=True)
+def margins(points: Points, weights: Array, unbiased: bool) -> tuple[Array, Array]:
+    """Each variable's weighted mean and deviation. As in `centred`, `points` is overwritten."""
+    mean, residuals = centred(points, weights, unbiased)
+    variance = np.zeros(len(mean))
+    for k in range(len(residuals)):
+        for i in range(len(mean)):
+            variance[i] += residuals[k, i] ** 2
+    return mean, np.sqrt(variance)
+
+
+@njit(cache=True)
 def cholesky(covariance: Array) -> Array:
     """Upper triangular U with U'U = covariance; a variable that others determine gets a zero row.
 
@@ -154,9 +170,9 @@ def cholesky(covariance: Array) -> Array:
     for i in range(n):
         rest = covariance[i, i:].copy()
         for k in range(i):
-            above = upper[k, i:]
+            above, scale = upper[k, i:], upper[k, i]
             for j in range(n - i):
-                rest[j] -= above[0] * above[j]
+                rest[j] -= scale * above[j]
         if rest[0] > NEGLIGIBLE * abs(covariance[i, i]):
             scale = 1 / np.sqrt(rest[0])
             for j in range(n - i):
@@ -175,10 +191,12 @@ def _exchange(
         # aa' - bb' - (a - b)(a - b)' / size.
         a, b = joining[i] - mean[i], leaving[i] - mean[i]
         moved[i] += (a - b) / size
+        row = covariance[i, i:]  # `cholesky` reads the upper triangle only
         for j in range(i, n):
             c, d = joining[j] - mean[j], leaving[j] - mean[j]
-            entry = (a * c - b * d - (a - b) * (c - d) / size) / divisor
-            for k in range(i + 1):
-                entry += upper[k, i] * upper[k, j]
-            covariance[i, j] = entry
+            row[j - i] = (a * c - b * d - (a - b) * (c - d) / size) / divisor
+        for k in range(i + 1):
+            above, scale = upper[k, i:], upper[k, i]
+            for j in range(n - i):
+                row[j] += scale * above[j]
     return moved, cholesky(covariance)

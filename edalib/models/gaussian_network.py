@@ -1,7 +1,7 @@
 """Gaussian networks: each variable is a linear regression on its parents, plus normal noise."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
@@ -10,16 +10,17 @@ import scipy
 from numba import njit
 
 from edalib.checks import instance, share, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import FactoredGaussian, centred
 from edalib.models.structure import Links, ancestral_order, as_graph, chain, greedy_dag
 from edalib.population import Array, Population, Rng
-from edalib.spaces import Space
+from edalib.spaces import Real, Space
 
 if TYPE_CHECKING:
     import networkx as nx
 
 RIDGE = 1e-12  # on the correlation's diagonal, so that duplicate columns can be regressed on
+TINY = 1e-140  # a deviation below it has too few digits in its square to give a correlation
 
 
 class Moments(NamedTuple):
@@ -33,13 +34,13 @@ class Moments(NamedTuple):
     @classmethod
     def of(cls, population: Population, weights: Array) -> Self:
         mean, residuals = centred(*population.selected(weights), False)
-        covariance = residuals.T @ residuals
-        deviation = np.sqrt(covariance.diagonal())
-        # A variance near underflow has too few digits to give a correlation.
-        scale = np.where(deviation > 1e-140, deviation, np.inf)
-        correlation = covariance / scale / scale[:, None]
-        np.fill_diagonal(correlation, 1 + RIDGE)
-        return cls(mean, deviation, correlation, float(weights.sum()))
+        return cls(mean, *_correlated(residuals.T @ residuals), float(weights.sum()))
+
+    @classmethod
+    def uniform(cls, box: Real, size: float) -> Self:
+        """Those of the box itself, as if `size` points had shown them."""
+        flat = FactoredGaussian().prior(box)
+        return cls(flat.mean, flat.factor.diagonal().copy(), np.eye(box.n), size)
 
 
 class Learner(Protocol):
@@ -66,20 +67,20 @@ class GaussianNetwork(FactoredGaussian):
         instance("links", self.links, Links, "models.Links(must=[(0, 1)])")
 
     def prior(self, space: Space) -> Self:
-        flat, n = super().prior(space), space.n
         # Learning from no dependence at all refuses impossible links before any evaluation.
-        moments = Moments(flat.mean, flat.factor.diagonal(), np.eye(n), n + 2.0)
-        return replace(flat, parents=np.zeros((n, n), bool))._fitted(moments)
+        moments = Moments.uniform(space.expect(Real, self), space.n + 2.0)
+        return updated(self, parents=np.zeros((space.n, space.n), bool)).fit_moments(moments)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        return self._fitted(Moments.of(population, weights))
+        return self.fit_moments(Moments.of(population, weights))
 
-    def _fitted(self, moments: Moments) -> Self:
+    def fit_moments(self, moments: Moments) -> Self:
+        """The next network, from moments that the caller may have adjusted."""
         parents = self.learn(moments, self.parents, self.links)
         order = ancestral_order(parents)
-        weights, noise, factor = _regress(moments.correlation, moments.deviation, parents, order)
-        network = replace(self, parents=parents, coefficients=weights, noise=noise)
-        return replace(network, mean=moments.mean, factor=factor)
+        slopes, noise, factor = _regress(moments.correlation, moments.deviation, parents, order)
+        network = updated(self, parents=parents, coefficients=slopes, noise=noise)
+        return updated(network, mean=moments.mean, factor=factor)
 
     def graph(self) -> "nx.DiGraph":
         return as_graph(self.parents)
@@ -148,16 +149,6 @@ class ScoreSearch:
             most = min(most, int(self.max_parents))
         return greedy_dag(partial(arc_gains, *self.terms(moments)), previous, most, links)
 
-    def score(self, moments: Moments, parents: Array) -> float:
-        """The network's score on the standardised points; higher is better."""
-        matrix, constant, slope, volume = self.terms(moments)
-        total = 0.0
-        for child, own in enumerate(parents):
-            k, variance = own.sum(), _sweep(matrix, child, own)[0][child]
-            log_det = np.linalg.slogdet(matrix[own][:, own])[1]
-            total += constant[k] - slope[k] * np.log(variance) - volume * log_det
-        return total
-
 
 @dataclass(frozen=True)
 class BIC(ScoreSearch):
@@ -165,12 +156,25 @@ class BIC(ScoreSearch):
 
     penalty: float = 1.0
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.penalty < math.inf:
+            raise ValueError(f"penalty must be finite and at least 0, not {self.penalty!r}")
+
     def terms(self, moments: Moments) -> Terms:
-        size, k = moments.size, np.arange(len(moments.mean) + 1)
-        constant = -size / 2 * np.log(2 * np.pi * math.e) - self.penalty * np.log(size) / 2 * (
-            k + 2
-        )
-        return Terms(moments.correlation, constant, np.full(len(k), size / 2), 0.0)
+        size, n = moments.size, len(moments.mean)
+        price = self.penalty * math.log(size) / 2
+        # Besides its weights, a child has a mean and a variance.
+        constant = -size / 2 * math.log(2 * math.pi * math.e) - price * np.arange(2.0, n + 3)
+        return Terms(moments.correlation, constant, np.full(n + 1, size / 2), 0.0)
+
+
+@dataclass(frozen=True)
+class FreshBIC(BIC):
+    """The search of `BIC`, from no arcs instead of from the previous network."""
+
+    def __call__(self, moments: Moments, previous: Array, links: Links) -> Array:
+        return super().__call__(moments, np.zeros(previous.shape, bool), links)
 
 
 @dataclass(frozen=True)
@@ -196,6 +200,21 @@ class BGe(ScoreSearch):
 
 
 @njit(cache=True)
+def _correlated(covariance: Array) -> tuple[Array, Array]:
+    """The deviations, and `covariance` overwritten by the correlations."""
+    n = len(covariance)
+    deviation, scale = np.empty(n), np.empty(n)
+    for i in range(n):
+        deviation[i] = np.sqrt(covariance[i, i])
+        scale[i] = deviation[i] if deviation[i] > TINY else np.inf
+    for i in range(n):
+        for j in range(n):
+            covariance[i, j] = covariance[i, j] / scale[j] / scale[i]
+        covariance[i, i] = 1 + RIDGE
+    return deviation, covariance
+
+
+@njit(cache=True)
 def _sweep(matrix: Array, child: int, parents: Array) -> tuple[Array, Array]:
     """The child's row and the diagonal of `matrix` after sweeping on its parents.
 
@@ -214,17 +233,16 @@ def _sweep(matrix: Array, child: int, parents: Array) -> tuple[Array, Array]:
         for j in range(n):
             rows[r, j] = matrix[members[r], j]
     for r in range(k):
-        p, pivot = members[r], rows[r].copy()
-        inverse = 1 / max(pivot[p], RIDGE)
-        for s in range(k + 1):
+        p = members[r]
+        inverse = 1 / max(rows[r, p], RIDGE)
+        for s in range(r + 1, k + 1):  # earlier rows are not read again
             ratio = rows[s, p] * inverse
             for j in range(n):
-                rows[s, j] -= ratio * pivot[j]
+                rows[s, j] -= ratio * rows[r, j]
             rows[s, p] = ratio
         for j in range(n):
-            rows[r, j] = inverse * pivot[j]
-            diagonal[j] -= inverse * pivot[j] ** 2
-        rows[r, p] = diagonal[p] = -inverse
+            diagonal[j] -= inverse * rows[r, j] ** 2
+        diagonal[p] = -inverse
     return rows[k], diagonal
 
 
@@ -232,6 +250,7 @@ def _sweep(matrix: Array, child: int, parents: Array) -> tuple[Array, Array]:
 def arc_gains(
     matrix: Array, constant: Array, slope: Array, volume: float, child: int, parents: Array
 ) -> Array:
+    """The `Gains` of the score whose `Terms` are the first four arguments."""
     row, diagonal = _sweep(matrix, child, parents)
     k, variance = parents.sum(), max(row[child], RIDGE)
     now = constant[k] - slope[k] * np.log(variance)

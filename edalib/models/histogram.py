@@ -1,12 +1,12 @@
 """Independent real variables with piecewise constant densities."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 
 from edalib.checks import fits, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
 
@@ -30,7 +30,7 @@ class Histogram:
         box, bins = space.expect(Real, self), 1 if self.bins is None else whole("bins", self.bins)
         fits("the histograms and their copies", 5 * box.n, bins, "use fewer bins")
         levels = np.tile(np.linspace(0, 1, bins + 1), (box.n, 1))
-        return replace(self, edges=box.low[:, None] + box.width[:, None] * levels, levels=levels)
+        return updated(self, edges=box.low[:, None] + box.width[:, None] * levels, levels=levels)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         points, weights = population.selected(weights)
@@ -49,7 +49,7 @@ class Histogram:
             count = len(points)
             kept = np.union1d(np.linspace(0, count, count // 8 + 2, dtype=int), [1, count - 1])
             edges, levels = edges[:, kept], levels[:, kept]
-        return replace(self, edges=edges, levels=levels)
+        return updated(self, edges=edges, levels=levels)
 
     def sample(self, size: int, rng: Rng) -> Points:
         uniforms = rng.random((len(self.edges), size))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from edalib.mixed import Mixed
-from edalib.models.base import Model, learned
+from edalib.models.base import Model, learned, updated
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Space
 
@@ -32,14 +32,14 @@ class Joined:
             if (model := self.models.get(name, self.models.get(part.kind))) is None:
                 raise ValueError(f"Joined has no model for {name!r}: add it, or {part.kind!r}")
             models[name] = model.prior(part)
-        return replace(self, models=models, space=mixed)
+        return updated(self, models=models, space=mixed)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         models = {
             name: self.models[name].fit(replace(population, points=own), weights, rng)
             for name, own in self.space.split(population.points).items()
         }
-        return replace(self, models=models)
+        return updated(self, models=models)
 
     def sample(self, size: int, rng: Rng) -> Points:
         return np.hstack([model.sample(size, rng) for model in self.models.values()], dtype=float)

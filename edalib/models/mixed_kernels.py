@@ -1,14 +1,15 @@
 """A kernel density over a mixed space: a selected point, moved a little or a lot."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 from numba import njit
 
+from edalib.checks import share
 from edalib.mixed import Mixed
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.population import Array, Points, Population, Rng
 from edalib.programs import Program
 from edalib.spaces import Discrete, Integer, Permutation, Real, Space
@@ -38,13 +39,18 @@ class MixedKernels:
     centres: Points = learned()
     shares: Array = learned()
 
+    def __post_init__(self) -> None:
+        share("correlated, unless 0,", self.correlated or 1)
+        if not self.fresh >= 0:
+            raise ValueError(f"fresh must be at least 0, not {self.fresh!r}")
+
     def prior(self, space: Space) -> Self:
         parts = tuple(_leaves(space.expect(Mixed, self), 0))
-        return replace(self, parts=parts, columns=np.hstack([_columns(*part) for part in parts]))
+        return updated(self, parts=parts, columns=np.hstack([_columns(*part) for part in parts]))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         centres, counts = population.selected(weights)
-        return replace(self, centres=centres, shares=counts / counts.sum())
+        return updated(self, centres=centres, shares=counts / counts.sum())
 
     def sample(self, size: int, rng: Rng) -> Points:
         settings = float(self.correlated), float(self.fresh)

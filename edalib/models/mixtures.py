@@ -1,6 +1,6 @@
 """Mixtures of normals: one a point, one a cluster, or as many as the points call for."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -8,8 +8,8 @@ import scipy
 from numba import njit
 
 from edalib.checks import fits, share, whole
-from edalib.models.base import learned
-from edalib.models.gaussian import IndependentGaussian, centred, normals
+from edalib.models.base import learned, updated
+from edalib.models.gaussian import IndependentGaussian, margins, normals
 from edalib.models.gaussian_network import GaussianNetwork
 from edalib.models.real_pbil import toward
 from edalib.population import Array, Points, Population, Rng
@@ -31,7 +31,7 @@ class DiagonalMixture:
 
     def prior(self, space: Space) -> Self:
         flat = IndependentGaussian().prior(space.expect(Real, self))
-        return replace(
+        return updated(
             self, shares=np.ones(1), means=flat.mean[None], deviations=flat.deviation[None]
         )
 
@@ -63,10 +63,10 @@ class Kernels(DiagonalMixture):
         share("bandwidth", self.bandwidth)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        spread = IndependentGaussian().fit(population, weights, rng).deviation
+        spread = margins(*population.selected(weights), False)[1]
         points, weights = population.selected(weights)
         deviations = np.tile(self.bandwidth * spread, (len(points), 1))
-        return replace(self, shares=weights / weights.sum(), means=points, deviations=deviations)
+        return updated(self, shares=weights / weights.sum(), means=points, deviations=deviations)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ class AdaptiveMixture(DiagonalMixture):
 
     def prior(self, space: Space) -> Self:
         width = space.expect(Real, self).width
-        return replace(super().prior(space), first_deviation=self.step * width)
+        return updated(super().prior(space), first_deviation=self.step * width)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         order = population.order()
@@ -108,7 +108,7 @@ class AdaptiveMixture(DiagonalMixture):
         means, deviations = _pulled(points, gains, grown.means, grown.deviations)
         kept = shares >= min(self.rate / len(points) / 10, shares.max())
         shares = shares[kept] / shares[kept].sum()
-        return replace(grown, shares=shares, means=means[kept], deviations=deviations[kept])
+        return updated(grown, shares=shares, means=means[kept], deviations=deviations[kept])
 
     def _grown(self, points: Points, weights: Array) -> tuple[Self, Array]:
         """With a component for each point that lies too far out, and the distances to them all."""
@@ -124,8 +124,8 @@ class AdaptiveMixture(DiagonalMixture):
             means = np.vstack([means, points[i]])
             deviations = np.vstack([deviations, deviations[distances[i].argmin()]])
             distances = np.hstack([distances, _distances(points, means[-1:], deviations[-1:])])
-        grown = replace(self, shares=shares / shares.sum(), means=means, deviations=deviations)
-        return replace(grown, first_deviation=None), distances
+        grown = updated(self, shares=shares / shares.sum(), means=means, deviations=deviations)
+        return updated(grown, first_deviation=None), distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,17 +147,23 @@ class Clustered:
 
     def prior(self, space: Space) -> Self:
         blank = self.component.prior(space.expect(Real, self))
-        return replace(self, component=blank, shares=np.ones(1), parts=(blank,))
+        return updated(self, component=blank, shares=np.ones(1), parts=(blank,))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         members, weights = population[weights != 0], weights[weights != 0]
         best = self._fitted(members, weights[None], rng)
-        free = best.parts[0].noise > 0
+        size, free = weights.sum(), best.parts[0].noise > 0
+        score = best._score(size, free)
+        mean, deviation = margins(members.points.copy(), np.ones(len(members)), False)
+        standardised = (members.points - mean) / np.where(deviation > 0, deviation, 1)
         for count in range(2, self.clusters + 1):
-            finer = self._fitted(members, weights * _k_means(members.points, count, rng), rng)
-            if not best._score(weights.sum(), free) < finer._score(weights.sum(), free) < np.inf:
+            centres = standardised[rng.permutation(len(members))[:count]]
+            groups = _k_means(standardised, centres)
+            finer = self._fitted(members, weights * groups[groups.any(axis=1)], rng)
+            finer_score = finer._score(size, free)
+            if not score < finer_score < np.inf:
                 break
-            best = finer
+            best, score = finer, finer_score
         return best
 
     def sample(self, size: int, rng: Rng) -> Points:
@@ -177,29 +183,42 @@ class Clustered:
 
     def _fitted(self, members: Population, groups: Array, rng: Rng) -> Self:
         parts = tuple(self.component.fit(members, weights, rng) for weights in groups)
-        return replace(self, shares=groups.sum(axis=1) / groups.sum(), parts=parts)
+        return updated(self, shares=groups.sum(axis=1) / groups.sum(), parts=parts)
 
     def _score(self, size: float, free: Array) -> float:
         """BIC of the points with their labels, up to a constant; infinite if a cluster is flat."""
-        with np.errstate(divide="ignore"):
-            volumes = [np.log(part.noise[free]).sum() for part in self.parts]
-        parameters = sum(1 + 2 * free.sum() + part.parents.sum() for part in self.parts)
+        noise = np.array([part.noise[free] for part in self.parts])
+        if not noise.all():
+            return np.inf
+        arcs = sum(np.count_nonzero(part.parents) for part in self.parts)
+        parameters, volumes = len(noise) + 2 * noise.size + arcs, np.log(noise).sum(axis=1)
         return size * self.shares @ (np.log(self.shares) - volumes) - parameters * np.log(size) / 2
 
 
-def _k_means(points: Points, clusters: int, rng: Rng) -> Array:
-    """(clusters, points): who belongs where, by Lloyd's steps on standardised points.
+@njit(cache=True, fastmath={"reassoc"})
+def _k_means(points: Points, centres: Points) -> Array:
+    """(centres, points): who belongs where after Lloyd's steps, which move `centres` in place.
 
-    An empty cluster is left out. SciPy's routine would warn of it.
+    A centre that loses all its points stays empty. SciPy's routine would warn of it.
     """
-    points = centred(points.copy(), np.ones(len(points)), False)[1]
-    spread = np.linalg.norm(points, axis=0)
-    points /= np.where(spread > 0, spread, 1)
-    centres = points[rng.permutation(len(points))[:clusters]]
+    (size, n), count = points.shape, len(centres)
     for _ in range(LLOYD_STEPS):
-        labels = ((centres**2).sum(axis=1) - 2 * points @ centres.T).argmin(axis=1)
-        members = labels == np.unique(labels)[:, None]
-        centres = members @ points / members.sum(axis=1, keepdims=True)
+        members, sums = np.zeros((count, size), np.bool_), np.zeros((count, n))
+        for p in range(size):
+            nearest, least = 0, np.inf
+            for k in range(count):
+                distance = 0.0
+                for i in range(n):
+                    distance += (points[p, i] - centres[k, i]) ** 2
+                if distance < least:
+                    nearest, least = k, distance
+            members[nearest, p] = True
+            for i in range(n):
+                sums[nearest, i] += points[p, i]
+        for k in range(count):
+            held = members[k].sum()
+            for i in range(n):
+                centres[k, i] = sums[k, i] / held if held else np.inf
     return members
 
 

@@ -1,12 +1,12 @@
 """PBIL's idea on real variables: parameters that move a little toward each generation's best."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 
 from edalib.checks import share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import IndependentGaussian
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
@@ -30,7 +30,7 @@ class RelaxedGaussian(IndependentGaussian):
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         best, second, worst = population.points[population.order().take([0, 1, -1], mode="wrap")]
         spread = super().fit(population, weights, rng).deviation
-        return replace(
+        return updated(
             self,
             mean=toward(self.mean, best + (second - worst), self.rate),
             deviation=toward(self.deviation, spread, self.rate),
@@ -51,11 +51,11 @@ class ShrinkingGaussian(IndependentGaussian):
             share(name, getattr(self, name))
 
     def prior(self, space: Space) -> Self:
-        return replace(super().prior(space), deviation=self.step * space.expect(Real, self).width)
+        return updated(super().prior(space), deviation=self.step * space.expect(Real, self).width)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         mean = toward(self.mean, super().fit(population, weights, rng).mean, self.rate)
-        return replace(self, mean=mean, deviation=self.decay * self.deviation)
+        return updated(self, mean=mean, deviation=self.decay * self.deviation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +80,14 @@ class Intervals:
 
     def prior(self, space: Space) -> Self:
         box = space.expect(Real, self)
-        return replace(self, low=box.low, high=box.high, upper=np.full(box.n, 0.5))
+        return updated(self, low=box.low, high=box.high, upper=np.full(box.n, 0.5))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         (points, weights), middle = population.selected(weights), self.middle
         upper = toward(self.upper, weights @ (points > middle) / weights.sum(), self.rate)
         up, down = upper >= self.certainty, 1 - upper >= self.certainty
         low, high = np.where(up, middle, self.low), np.where(down, middle, self.high)
-        return replace(self, low=low, high=high, upper=np.where(up | down, 0.5, upper))
+        return updated(self, low=low, high=high, upper=np.where(up | down, 0.5, upper))
 
     def sample(self, size: int, rng: Rng) -> Points:
         # The inverse of a distribution function with one bend, at the middle.

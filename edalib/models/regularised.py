@@ -1,15 +1,15 @@
 """Correlations that can be estimated from fewer points than there are variables."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numba import njit
 
 from edalib.checks import share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import FactoredGaussian, centred, cholesky, normals
-from edalib.models.gaussian_network import Moments
+from edalib.models.gaussian_network import TINY, Moments
 from edalib.models.structure import as_graph
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Space
@@ -28,7 +28,7 @@ class LowRankGaussian(FactoredGaussian):
 
     def prior(self, space: Space) -> Self:
         flat = super().prior(space)
-        return replace(flat, factor=np.empty((0, space.n)), noise=flat.factor.diagonal().copy())
+        return updated(flat, factor=np.empty((0, space.n)), noise=flat.factor.diagonal().copy())
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = normals(rng, size, len(self.mean))
@@ -55,13 +55,13 @@ class ShrunkGaussian(LowRankGaussian):
         noise = np.sqrt(intensity * np.einsum("ki,ki->i", residuals, residuals))
         factor = residuals if len(points) < len(mean) else cholesky(residuals.T @ residuals)
         factor = np.sqrt(1 - intensity) * factor
-        return replace(self, mean=mean, factor=factor, noise=noise, intensity=intensity)
+        return updated(self, mean=mean, factor=factor, noise=noise, intensity=intensity)
 
 
 def shrinkage(residuals: Array, weights: Array) -> float:
     """Schäfer and Strimmer's λ = Σ Var(r_ij) / Σ r_ij² over i ≠ j, for residuals from `centred`."""
     variances, total = np.einsum("ki,ki->i", residuals, residuals), weights.sum()
-    z = residuals / np.sqrt(np.where(variances > 1e-280, variances, np.inf))
+    z = residuals / np.sqrt(np.where(variances > TINY**2, variances, np.inf))
     gram, squares = z @ z.T if len(z) < z.shape[1] else z.T @ z, z * z  # of equal norm
     signal = np.vdot(gram, gram) - squares.sum()
     products = squares.sum(axis=1) ** 2 - np.einsum("ki,ki->k", squares, squares)
@@ -84,7 +84,7 @@ class SparseGaussian(FactoredGaussian):
         share("penalty", 1 if self.penalty is None else self.penalty)
 
     def prior(self, space: Space) -> Self:
-        return replace(super().prior(space), neighbours=np.zeros((space.n, space.n), bool))
+        return updated(super().prior(space), neighbours=np.zeros((space.n, space.n), bool))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         mean, deviation, correlation, size = Moments.of(population, weights)
@@ -93,7 +93,7 @@ class SparseGaussian(FactoredGaussian):
         estimate = (1 - penalty) * correlation + penalty * np.eye(len(mean))
         arcs = _graphical_lasso(correlation, estimate, penalty) != 0
         factor = cholesky(estimate) * deviation
-        return replace(self, mean=mean, factor=factor, neighbours=arcs | arcs.T)
+        return updated(self, mean=mean, factor=factor, neighbours=arcs | arcs.T)
 
     def graph(self) -> "nx.Graph":
         return as_graph(self.neighbours).to_undirected()

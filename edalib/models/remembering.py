@@ -1,14 +1,20 @@
 """Normals that remember earlier generations: a threshold, an archive, or a direction of travel."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
 import scipy
 
 from edalib.checks import whole
-from edalib.models.base import learned
-from edalib.models.gaussian import FactoredGaussian, Gaussian, IndependentGaussian, cholesky
+from edalib.models.base import learned, updated
+from edalib.models.gaussian import (
+    FactoredGaussian,
+    Gaussian,
+    IndependentGaussian,
+    centred,
+    cholesky,
+)
 from edalib.models.widening import DECAY
 from edalib.population import Array, Points, Population, Rng
 
@@ -36,7 +42,7 @@ class BoltzmannGaussian(IndependentGaussian):
         fitness = np.maximum(weights[rows], 1e-50) * (costs.max() - costs + 1)
         normal = super().fit(members, fitness, rng)
         deviation = normal.deviation * np.sqrt(fitness.sum() / (1 + fitness.sum()))
-        return replace(normal, deviation=deviation, threshold=members[-1:])
+        return updated(normal, deviation=deviation, threshold=members[-1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +58,12 @@ class ArchiveGaussian(FactoredGaussian):
         object.__setattr__(self, "generations", whole("generations", self.generations, least=0))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        mean = IndependentGaussian().fit(population, weights, rng).mean
+        mean = centred(*population.selected(weights), False)[0]
         archive = (population.selected(weights), *(self.archive or ())[: self.generations])
         residuals, weights = map(np.concatenate, zip(*archive))
         residuals -= mean
         residuals *= np.sqrt(weights / weights.sum())[:, None]
-        return replace(self, mean=mean, factor=cholesky(residuals.T @ residuals), archive=archive)
+        return updated(self, mean=mean, factor=cholesky(residuals.T @ residuals), archive=archive)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -78,8 +84,8 @@ class AnticipatingGaussian(FactoredGaussian):
         if self.best is not None:
             multiplier, stretch = self._adapted(population.points[population.beats(self.best)])
             shift = normal.mean - self.mean
-        moved = replace(self, mean=normal.mean, factor=np.sqrt(multiplier) * normal.factor)
-        return replace(moved, multiplier=multiplier, stretch=stretch, shift=shift, best=best)
+        moved = updated(self, mean=normal.mean, factor=np.sqrt(multiplier) * normal.factor)
+        return updated(moved, multiplier=multiplier, stretch=stretch, shift=shift, best=best)
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = super().sample(size, rng)

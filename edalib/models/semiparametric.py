@@ -5,7 +5,7 @@ kinds of node are then the same regression: one adds normal noise, and the other
 point with similar parents, blurred by h.
 """
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Self
 
@@ -13,9 +13,9 @@ import numpy as np
 from numba import njit
 
 from edalib.checks import whole
-from edalib.models.base import learned
-from edalib.models.gaussian import FactoredGaussian, cholesky, normals
-from edalib.models.gaussian_network import RIDGE, Moments
+from edalib.models.base import learned, updated
+from edalib.models.gaussian import cholesky, normals
+from edalib.models.gaussian_network import RIDGE, TINY, Moments
 from edalib.models.remembering import Archive
 from edalib.models.structure import ancestral_order, as_graph, greedy_dag
 from edalib.population import Array, Points, Population, Rng
@@ -46,10 +46,9 @@ class SemiparametricNetwork:
             object.__setattr__(self, name, whole(name, getattr(self, name), least))
 
     def prior(self, space: Space) -> Self:
-        flat, n = FactoredGaussian().prior(space.expect(Real, self)), space.n
-        moments = Moments(flat.mean, flat.factor.diagonal(), np.eye(n), 0.0)
-        blank = replace(self, parents=np.zeros((n, n), bool), kernels=np.zeros(n, bool))
-        return replace(blank, moments=moments, archive=((flat.mean[None], np.ones(1)),))
+        moments, n = Moments.uniform(space.expect(Real, self), 0.0), space.n
+        blank = updated(self, parents=np.zeros((n, n), bool), kernels=np.zeros(n, bool))
+        return updated(blank, moments=moments, archive=((moments.mean[None], np.ones(1)),))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         earlier = self.archive[: self.generations - 1] if self.moments.size else ()
@@ -57,30 +56,15 @@ class SemiparametricNetwork:
         points, weights = map(np.concatenate, zip(*archive))
         moments = Moments.of(Population.of(points, weights), weights)
         few = _standardised(points[rng.permutation(len(points))[: self.scored]], moments)
-        few -= few.mean(axis=1, keepdims=True)
-
-        @cache
-        def scores(child: int, parents: frozenset[int]) -> tuple[float, float]:
-            return _held_out(few.take([*sorted(parents), child], 0))
-
-        def gains(child: int, row: Array) -> Array:
-            own, table = frozenset(row.nonzero()[0].tolist()), np.zeros(len(row))
-            for j in own if len(own) >= most else set(range(len(row))) - {child}:
-                table[j] = max(scores(child, own ^ {j})) - max(scores(child, own))
-            return table
-
-        most = min(self.max_parents, max(few.shape[1] - 3, 0))
-        parents = greedy_dag(gains, self.parents, most)
-        kinds = [scores(i, frozenset(row.nonzero()[0].tolist())) for i, row in enumerate(parents)]
-        kernels = np.argmax(kinds, axis=1) == 1
-        return replace(self, archive=archive, moments=moments, parents=parents, kernels=kernels)
+        parents, kernels = _structure(few, self.parents, self.max_parents)
+        return updated(self, archive=archive, moments=moments, parents=parents, kernels=kernels)
 
     def sample(self, size: int, rng: Rng) -> Points:
         points, weights = map(np.concatenate, zip(*self.archive))
         centres, z = _standardised(points, self.moments), normals(rng, len(self.parents), size)
         for child in ancestral_order(self.parents):
             family = np.append(self.parents[child].nonzero()[0], child)
-            lower = cholesky(self.moments.correlation[np.ix_(family, family)]).T
+            lower = cholesky(self.moments.correlation.take(family, 0).take(family, 1)).T
             whiten = np.linalg.inv(lower)
             given = whiten[:-1, :-1] @ z[family[:-1]]
             if self.kernels[child]:
@@ -94,9 +78,30 @@ class SemiparametricNetwork:
         return as_graph(self.parents)
 
 
+def _structure(rows: Array, previous: Array, max_parents: int) -> tuple[Array, Array]:
+    """The arcs, and which nodes are kernels, for points with one row a variable."""
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    most = min(max_parents, max(rows.shape[1] - 3, 0))
+
+    @cache
+    def scores(child: int, parents: frozenset[int]) -> tuple[float, float]:
+        return _held_out(rows.take([*sorted(parents), child], 0))
+
+    def gains(child: int, row: Array) -> Array:
+        own, table = frozenset(row.nonzero()[0].tolist()), np.zeros(len(row))
+        now = max(scores(child, own))
+        for j in own if len(own) >= most else set(range(len(row))) - {child}:
+            table[j] = max(scores(child, own ^ {j})) - now
+        return table
+
+    parents = greedy_dag(gains, previous, most)
+    kinds = [scores(i, frozenset(row.nonzero()[0].tolist())) for i, row in enumerate(parents)]
+    return parents, np.argmax(kinds, axis=1) == 1
+
+
 def _standardised(points: Points, moments: Moments) -> Array:
     """One row a variable."""
-    scale = np.where(moments.deviation > 1e-140, moments.deviation, np.inf)
+    scale = np.where(moments.deviation > TINY, moments.deviation, np.inf)
     return np.ascontiguousarray(((points - moments.mean) / scale).T)
 
 
@@ -112,38 +117,68 @@ def _bell(square: float) -> float:
     return (1 - min(square, 200.0) / 2048) ** 1024
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True)
 def _held_out(family: Array) -> tuple[float, float]:
     """The leave-one-out log-likelihood of the last row given the others, as a Gaussian node and as
     a kernel node, less log(N) / 2 an arc and a constant. The centred rows are whitened in place."""
     dimension, size = family.shape
-    variance, h = 1.0, _bandwidth(dimension, size)
-    for i in range(dimension):  # Gram and Schmidt
+    shared = -(size * np.log(_whiten(family)) + (dimension - 1) * np.log(size)) / 2
+    return shared + _held_out_normal(family), shared + _held_out_kernel(family)
+
+
+@njit(cache=True, fastmath=True)
+def _whiten(family: Array) -> float:
+    """Gram and Schmidt's process on the rows, in place. Gives the last one's residual variance."""
+    dimension, size = family.shape
+    for i in range(dimension):
         for j in range(i + 1):
             product = 0.0
             for k in range(size):
                 product += family[i, k] * family[j, k] / size
-            variance = max(product, RIDGE)
-            for k in range(size):
-                shrunk = family[i, k] / np.sqrt(variance)
-                family[i, k] = family[i, k] - product * family[j, k] if j < i else shrunk
-    normal = kernel = -(size * np.log(variance) + (dimension - 1) * np.log(size)) / 2
-    squares, residuals, sharpness = np.empty(size), family[-1], 1 / h**2
+            if j < i:
+                for k in range(size):
+                    family[i, k] -= product * family[j, k]
+        variance = max(product, RIDGE)
+        for k in range(size):
+            family[i, k] /= np.sqrt(variance)
+    return variance
+
+
+@njit(cache=True, fastmath=True)
+def _held_out_normal(white: Array) -> float:
+    (dimension, size), total = white.shape, 0.0
     for k in range(size):
-        squares[:], leverage, joint, margin = 0.0, 1 / size, 1e-300, 1e-300
+        leverage = 1 / size
         for i in range(dimension - 1):
-            leverage += family[i, k] ** 2 / size
-            for j in range(size):
-                squares[j] += sharpness * (family[i, k] - family[i, j]) ** 2
-        squares[k] = 200.0  # out of its own reach
-        for j in range(size):
-            margin += _bell(squares[j])
-            joint += _bell(squares[j] + sharpness * (residuals[k] - residuals[j]) ** 2)
-        kernel += np.log(joint / margin / h) if margin > 1e-30 else -100.0
-        error = residuals[k] / max(1 - leverage, RIDGE)
-        rest = max((size - error * residuals[k]) / max(size - 1, 1), RIDGE)
-        normal -= (np.log(rest) + error**2 / rest) / 2
-    return normal, kernel
+            leverage += white[i, k] ** 2 / size
+        error = white[-1, k] / max(1 - leverage, RIDGE)
+        rest = max((size - error * white[-1, k]) / max(size - 1, 1), RIDGE)
+        total -= (np.log(rest) + error**2 / rest) / 2
+    return total
+
+
+@njit(cache=True, fastmath=True)
+def _held_out_kernel(white: Array) -> float:
+    dimension, size = white.shape
+    h = _bandwidth(dimension, size)
+    joint, margin, squares = np.zeros(size), np.zeros(size), np.empty(size)
+    residuals, sharpness = white[-1], 1 / h**2
+    for k in range(size):  # each pair is met once, and counts for both its points
+        for j in range(k):
+            squares[j] = 0.0
+        for i in range(dimension - 1):
+            for j in range(k):
+                squares[j] += sharpness * (white[i, k] - white[i, j]) ** 2
+        near = alike = 0.0
+        for j in range(k):
+            a = _bell(squares[j])
+            b = _bell(squares[j] + sharpness * (residuals[k] - residuals[j]) ** 2)
+            near, margin[j], alike, joint[j] = near + a, margin[j] + a, alike + b, joint[j] + b
+        margin[k], joint[k] = near + _bell(200.0), alike + _bell(200.0)
+    total = 0.0
+    for k in range(size):
+        total += np.log(joint[k] / margin[k] / h) if margin[k] > 1e-30 else -100.0
+    return total
 
 
 @njit(cache=True, fastmath=True)

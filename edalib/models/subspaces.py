@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from edalib.checks import fits, share, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import IndependentGaussian, normals
 from edalib.models.gaussian_network import Moments
 from edalib.models.regularised import LowRankGaussian
@@ -42,7 +42,7 @@ class BlockGaussian:
     def prior(self, space: Space) -> Self:
         fits("the correlations and their copies", 4 * space.n, space.n, "use UMDAc")
         margins = IndependentGaussian().prior(space.expect(Real, self))
-        return replace(self, margins=margins, blocks=())
+        return updated(self, margins=margins, blocks=())
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         members, weights = population[weights != 0], weights[weights != 0]
@@ -55,7 +55,7 @@ class BlockGaussian:
             block = strong[start : start + capacity]
             projected = replace(members, points=members.points.take(block, 1))
             blocks.append((block, EigenspaceGaussian().fit(projected, weights, rng).factor))
-        return replace(self, margins=self.margins.fit(members, weights, rng), blocks=tuple(blocks))
+        return updated(self, margins=self.margins.fit(members, weights, rng), blocks=tuple(blocks))
 
     def sample(self, size: int, rng: Rng) -> Points:
         draws = normals(rng, len(self.margins.mean), size)  # a variable a row: rows gather faster
@@ -88,7 +88,7 @@ class PrincipalGaussian(LowRankGaussian):
         share("explained", self.explained)
 
     def prior(self, space: Space) -> Self:
-        return replace(super().prior(space), units=space.expect(Real, self).width)
+        return updated(super().prior(space), units=space.expect(Real, self).width)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         order = population.order()
@@ -104,4 +104,4 @@ class PrincipalGaussian(LowRankGaussian):
         noise = values[kept:].sum() / max(np.count_nonzero(self.units) - kept, 1)
         axes = vectors[:kept] @ z if wide else np.sqrt(values[:kept, None]) * vectors[:kept]
         factor = np.sqrt((1 - noise / values[:kept, None]).clip(0)) * axes * self.units
-        return replace(self, mean=mean, factor=factor, noise=np.sqrt(noise) * self.units)
+        return updated(self, mean=mean, factor=factor, noise=np.sqrt(noise) * self.units)

@@ -1,11 +1,11 @@
 """Two cures for a fitted distribution that shrinks before it arrives."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from edalib.models.base import Model, learned
+from edalib.models.base import Model, learned, updated
 from edalib.models.gaussian import FactoredGaussian, centred
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
@@ -30,7 +30,7 @@ class EigenspaceGaussian(FactoredGaussian):
             values, vectors = np.linalg.eigh((residuals.T @ residuals)[np.ix_(free, free)])
             values[0] = values[-1]
             factor[np.ix_(free, free)] = (vectors * np.sqrt(values.clip(0))).T
-        return replace(self, mean=mean, factor=factor)
+        return updated(self, mean=mean, factor=factor)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class VarianceScaled:
 
     def prior(self, space: Space) -> Self:
         box = space.expect(Real, self)
-        return type(self)(self.model.prior(space), scale=1.0, centre=box.low)
+        return updated(self, model=self.model.prior(space), scale=1.0, centre=box.low, best=None)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         best = population[population.order()[:1]]
@@ -60,7 +60,7 @@ class VarianceScaled:
             best, scale = self.best, max(scale * DECAY, 1.0)
         centre = centred(*population.selected(weights), False)[0]
         model = self.model.fit(population, weights, rng)
-        return type(self)(model, scale=scale, centre=centre, best=best)
+        return updated(self, model=model, scale=scale, centre=centre, best=best)
 
     def sample(self, size: int, rng: Rng) -> Points:
         return self.centre + np.sqrt(self.scale) * (self.model.sample(size, rng) - self.centre)

@@ -70,3 +70,9 @@ def test_a_fixed_variable_leaves_the_density_of_the_others(model, points):
     expected = fitted(model, points).log_density(points)
     np.testing.assert_allclose(fitted(model, padded).log_density(padded), expected)
     assert (fitted(model, padded).log_density(padded + 0.01) == -np.inf).all()
+
+
+def test_a_single_member_can_be_exchanged_without_bias(points):
+    moved = fitted(Gaussian(unbiased=True), points[:1]).exchange(points[0], points[1], 1)
+    np.testing.assert_allclose(moved.mean, points[1])
+    np.testing.assert_allclose(moved.covariance, 0, atol=1e-12)

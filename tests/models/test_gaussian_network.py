@@ -14,6 +14,16 @@ ARCS = {(0, 2): 0.9, (1, 2): -0.5, (2, 3): 0.7, (3, 4): -0.8, (3, 5): 0.6}  # an
 LEARNERS = [EntropyChain(), BIC(), BGe(), EdgeExclusion()]
 
 
+def score(learner, moments, parents):
+    """What `Terms` says that a network scores, by plain determinants."""
+    matrix, constant, slope, volume = learner.terms(moments)
+    total = 0.0
+    for own, family in zip(parents, parents | np.eye(len(parents), dtype=bool)):
+        given, joint = (np.linalg.slogdet(matrix[rows][:, rows])[1] for rows in (own, family))
+        total += constant[own.sum()] - slope[own.sum()] * (joint - given) - volume * given
+    return total
+
+
 def simulate(arcs, n, size, rng):
     points = rng.standard_normal((size, n))
     for (parent, child), weight in arcs.items():
@@ -111,7 +121,7 @@ def test_scores_are_equal_within_each_equivalence_class_only(learner, rng):
     moments = Moments.of(*selected(rng.standard_normal((30, 4)) @ rng.standard_normal((4, 4))))
     scores = defaultdict(list)
     for graph in dags(4):
-        scores[equivalence_class(graph)].append(learner.score(moments, parents_of(graph)))
+        scores[equivalence_class(graph)].append(score(learner, moments, parents_of(graph)))
     assert max(map(np.ptp, scores.values())) < 1e-8
     assert len({round(own[0], 6) for own in scores.values()}) == len(scores) == 185
 
@@ -126,7 +136,7 @@ def test_bge_is_the_product_of_the_predictive_densities(rng):
         scatter = scatter + weight / (weight + 1) * np.outer(x - mean, x - mean)
         mean, weight, freedom = (weight * mean + x) / (weight + 1), weight + 1, freedom + 1
     complete = np.tri(3, k=-1, dtype=bool)
-    assert BGe().score(Moments.of(*selected(points)), complete) == pytest.approx(expected)
+    assert score(BGe(), Moments.of(*selected(points)), complete) == pytest.approx(expected)
 
 
 def test_bic_is_the_penalised_likelihood(rng):
@@ -134,7 +144,7 @@ def test_bic_is_the_penalised_likelihood(rng):
     points /= points.std(axis=0)
     model = learn(BIC(), points)
     expected = model.log_density(points).sum() - np.log(200) / 2 * (14 + model.parents.sum())
-    assert BIC().score(Moments.of(*selected(points)), model.parents) == pytest.approx(expected)
+    assert score(BIC(), Moments.of(*selected(points)), model.parents) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("learner", [BIC(), BGe()])
@@ -144,8 +154,8 @@ def test_no_network_one_move_away_scores_higher(learner, rng):
         moments = Moments.of(*selected(rng.standard_normal((40, 4)) @ rng.standard_normal((4, 4))))
         found = learner(moments, start, Links())
         near = [other for other in networks if (((other ^ found) | (other ^ found).T).sum()) <= 2]
-        best = max(learner.score(moments, other) for other in near)
-        assert learner.score(moments, found) == pytest.approx(best)
+        best = max(score(learner, moments, other) for other in near)
+        assert score(learner, moments, found) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("learner", [BIC(), BGe()])
@@ -166,3 +176,9 @@ def test_links_overrule_the_data(learner, rng):
 def test_parents_are_bounded(rng):
     points = rng.standard_normal((500, 6)) @ rng.standard_normal((6, 6))
     assert learn(BIC(max_parents=2), points).parents.sum(axis=1).max() == 2
+
+
+@pytest.mark.parametrize("penalty", [-1, np.nan, np.inf])
+def test_a_penalty_that_makes_no_score_is_refused(penalty):
+    with pytest.raises(ValueError, match="penalty"):
+        BIC(penalty=penalty)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.cluster.vq import kmeans2
 
 from edalib import Population, Real, algorithms
-from edalib.models.mixtures import AdaptiveMixture, DiagonalMixture, Kernels
+from edalib.models.mixed_kernels import MixedKernels
+from edalib.models.mixtures import LLOYD_STEPS, AdaptiveMixture, DiagonalMixture, Kernels, _k_means
 
 BOX = Real(-10, 10, 2)
 SHARES, MEANS = np.array([0.3, 0.7]), np.array([[-5.0, -4], [4, 5]])
@@ -74,3 +76,16 @@ def test_clusters_recover_two_slanted_normals(rng):
 def test_a_single_normal_is_not_cut_up(rng):
     model = algorithms.idea_mixture().model.prior(BOX)
     assert len(fitted(model, rng.normal(size=(500, 2)), rng).parts) == 1
+
+
+def test_k_means_agrees_with_scipy_and_leaves_a_duplicate_centre_empty(rng):
+    points = rng.normal(size=(200, 3))
+    labels = kmeans2(points, points[:4], LLOYD_STEPS, minit="matrix")[1]
+    np.testing.assert_array_equal(_k_means(points, points[:4].copy()).argmax(axis=0), labels)
+    assert _k_means(points[[0, 0, 1]], points[[0, 0, 1]]).sum(axis=1).tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize("setting", [{"correlated": 50}, {"fresh": -1}, {"fresh": np.nan}])
+def test_mixed_kernels_refuse_impossible_settings(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        MixedKernels(**setting)
