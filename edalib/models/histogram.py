@@ -34,22 +34,18 @@ class Histogram:
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         points, weights = population.selected(weights)
-        edges, low, high = self.edges, self.edges[:, :1], self.edges[:, -1:]
-        columns = points.T.clip(low, high)
-        if self.bins is None:
-            order = columns.argsort()
-            columns, masses = np.take_along_axis(columns, order, axis=1), weights[order]
-            edges = np.hstack([low, (columns[:, 1:] + columns[:, :-1]) / 2, high])
-        else:
-            masses = np.array(
-                [np.histogram(x, e, weights=weights)[0] for x, e in zip(columns, edges)]
-            )
-        levels = np.hstack([np.zeros_like(low), masses.cumsum(axis=1) / weights.sum()])
-        if self.bins is None:
-            count = len(points)
-            kept = np.union1d(np.linspace(0, count, count // 8 + 2, dtype=int), [1, count - 1])
-            edges, levels = edges[:, kept], levels[:, kept]
-        return updated(self, edges=edges, levels=levels)
+        low, high = self.edges[:, :1], self.edges[:, -1:]
+        columns, zeros = points.T.clip(low, high), np.zeros_like(low)
+        if self.bins is not None:
+            masses = [np.histogram(x, e, weights=weights)[0] for x, e in zip(columns, self.edges)]
+            return updated(self, levels=np.hstack([zeros, np.cumsum(masses, 1) / weights.sum()]))
+        # Give each point a bin, and then keep about every eighth edge.
+        order, count = columns.argsort(), len(points)
+        columns = np.take_along_axis(columns, order, axis=1)
+        edges = np.hstack([low, (columns[:, 1:] + columns[:, :-1]) / 2, high])
+        levels = np.hstack([zeros, weights[order].cumsum(axis=1) / weights.sum()])
+        kept = np.union1d(np.linspace(0, count, count // 8 + 2, dtype=int), [1, count - 1])
+        return updated(self, edges=edges[:, kept], levels=levels[:, kept])
 
     def sample(self, size: int, rng: Rng) -> Points:
         uniforms = rng.random((len(self.edges), size))
