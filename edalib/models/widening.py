@@ -1,11 +1,11 @@
 """Two cures for a fitted distribution that shrinks before it arrives."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from edalib.models.base import Model, learned
+from edalib.models.base import Model, learned, updated
 from edalib.models.gaussian import FactoredGaussian, centred
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Real, Space
@@ -30,7 +30,7 @@ class EigenspaceGaussian(FactoredGaussian):
             values, vectors = np.linalg.eigh((residuals.T @ residuals)[np.ix_(free, free)])
             values[0] = values[-1]
             factor[np.ix_(free, free)] = (vectors * np.sqrt(values.clip(0))).T
-        return replace(self, mean=mean, factor=factor)
+        return updated(self, mean=mean, factor=factor)
 
 
 @dataclass(frozen=True, eq=False)
