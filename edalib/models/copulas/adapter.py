@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import scipy
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula
 from edalib.models.copulas.scores import from_probability
 from edalib.population import Array, Rng
@@ -34,7 +34,7 @@ class FromCopulae(Copula):
             raise TypeError("give the copula's class, as in FromCopulae(copulae.StudentCopula)")
 
     def prior(self, n: int) -> Self:
-        return replace(self, n=n, inner=self.make(dim=n))
+        return updated(self, n=n, inner=self.make(dim=n))
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         fresh = self.prior(scores.shape[1])

@@ -1,6 +1,6 @@
 """Archimedean copulas of many variables: exchangeable, fully nested, or nested by subordinators."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -8,12 +8,12 @@ import numpy as np
 import scipy
 
 from edalib.checks import fits
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula, one_of
 from edalib.models.copulas.families import Clayton
 from edalib.models.copulas.generators import GENERATORS, ClaytonGenerator, log_gamma, log_stable
 from edalib.models.copulas.ranks import kendall
-from edalib.models.copulas.scores import softplus
+from edalib.models.copulas.scores import depth, softplus
 from edalib.population import Array, Rng
 
 
@@ -48,12 +48,13 @@ class Exchangeable(Copula):
             return self.prior(n)
         if self.theta == "pair" and n > 2:
             scores = scores[:, rng.choice(n, 2, replace=False)]
+        x = depth(scores)
 
         def loss(tau: float) -> float:
-            return -generator(generator.pair.from_tau(tau).theta).log_density(scores).sum()
+            return -generator(generator.pair.from_tau(tau).theta).log_density(x).sum()
 
         best = scipy.optimize.fminbound(loss, *generator.pair.taus, xtol=1e-3)
-        return replace(self, n=n, parameter=float(generator.pair.from_tau(best).theta))
+        return updated(self, n=n, parameter=float(generator.pair.from_tau(best).theta))
 
     def sample(self, size: int, rng: Rng) -> Array:
         generator = GENERATORS[self.family](self.parameter)
@@ -61,7 +62,7 @@ class Exchangeable(Copula):
         return generator.scores(_log_waits((size, self.n), rng) - log_frailty)
 
     def log_density(self, scores: Array) -> Array:
-        return GENERATORS[self.family](self.parameter).log_density(scores)
+        return GENERATORS[self.family](self.parameter).log_density(depth(scores))
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +124,7 @@ class LevyNested(Copula):
 
     def prior(self, n: int) -> Self:
         fits("a matrix of tau and its working copies", 10 * n, n, "use ClaytonEDA")
-        return replace(self, n=n)
+        return updated(self, n=n)
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         tau = kendall(scores)
@@ -133,7 +134,7 @@ class LevyNested(Copula):
         if _mean(tau[first][:, first]) < _mean(tau[~first][:, ~first]):
             first = ~first
         theta = self.theta or Clayton.from_tau(min(_mean(tau[first][:, ~first]), 0.9)).theta
-        return replace(self, n=len(tau), parameter=float(theta), first=first)
+        return updated(self, n=len(tau), parameter=float(theta), first=first)
 
     def sample(self, size: int, rng: Rng) -> Array:
         outer = ClaytonGenerator(self.parameter)

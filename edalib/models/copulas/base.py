@@ -1,12 +1,12 @@
 """What a dependence model is, and the simplest one."""
 
 from collections.abc import Collection
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.gaussian import normals
 from edalib.models.structure import as_graph
 from edalib.population import Array, Rng
@@ -27,7 +27,7 @@ class Copula:
 
     def prior(self, n: int) -> Self:
         """Ready for `n` variables. Raises ValueError if its settings do not suit that many."""
-        return replace(self, n=n)
+        return updated(self, n=n)
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         """The copula of (size, n) scores."""

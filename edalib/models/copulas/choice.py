@@ -1,11 +1,12 @@
 """Fitting pair copulas and choosing among their families, for many pairs at once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from edalib.checks import share
+from edalib.models.base import updated
 from edalib.models.copulas.base import one_of
 from edalib.models.copulas.families import (
     AliMikhailHaq,
@@ -118,11 +119,11 @@ def _with_freedom(pair: StudentT, a: Array, b: Array) -> StudentT:
     """The likeliest degrees of freedom: fewer and fewer, while any row gains."""
     best, freedom = np.full((len(a), 1), -np.inf), np.full((len(a), 1), FREEDOMS[0])
     for trial in FREEDOMS:
-        gain = replace(pair, freedom=trial).log_density(a, b).sum(axis=1, keepdims=True)
+        gain = updated(pair, freedom=trial).log_density(a, b).sum(axis=1, keepdims=True)
         if not (better := gain > best).any():
             break
         best[better], freedom[better] = gain[better], trial
-    return replace(pair, freedom=freedom)
+    return updated(pair, freedom=freedom)
 
 
 def _climbed(pair: Pair, a: Array, b: Array) -> Pair:
@@ -130,17 +131,18 @@ def _climbed(pair: Pair, a: Array, b: Array) -> Pair:
     nudge, longest = 1e-3, 0.4
     low, high = np.arctanh(pair.taus)
     stencil = np.array([-nudge, 0, nudge])[:, None, None]
+    log_likelihood = pair.log_likelihood(a, b)
 
-    def at(place: Array) -> Pair:
-        return replace(pair, theta=pair.from_tau(np.tanh(place)).theta)
+    def theta(place: Array) -> Array:
+        return pair.from_tau(np.tanh(place)).theta
 
     place = np.arctanh(pair.tau * pair.signs[0] * pair.signs[1]).clip(low, high)
     for _ in range(20):
         inner = place.clip(low + nudge, high - nudge)
-        left, middle, right = at(inner + stencil).log_density(a, b).sum(axis=2, keepdims=True)
+        left, middle, right = log_likelihood(theta(inner + stencil))
         slope, bend = (right - left) * nudge / 2, 2 * middle - left - right
         step = slope / np.maximum(bend, abs(slope) / longest + 1e-300)
         last, place = place, (inner + step).clip(low, high)
         if abs(place - last).max() < 3e-3:
             break
-    return at(place)
+    return updated(pair, theta=theta(place))

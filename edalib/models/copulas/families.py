@@ -40,8 +40,11 @@ class Clayton(Pair):
         """θ log(v / C)."""
         return softplus(self.theta * (x - y) + log1mexp(self.theta * x))
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        x, y, theta = depth(a), depth(b), self.theta
+    def _scale(self, z: Array) -> Array:
+        return depth(z)
+
+    def _log_density(self, x: Array, y: Array) -> Array:
+        theta = self.theta
         return np.log1p(theta) + x + theta * (x - y) - (2 + 1 / theta) * self._excess(x, y)
 
     def _cdf(self, a: Array, b: Array) -> Array:
@@ -73,9 +76,12 @@ class Gumbel(Pair):
         """log(log C / log v)."""
         return softplus(self.theta * np.log(x / y)) / self.theta
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        x, y, rest = depth(a), depth(b), self.theta - 1
-        joint = y * np.exp(excess := self._excess(x, y))
+    def _scale(self, z: Array) -> Array:
+        return depth(z)
+
+    def _log_density(self, x: Array, y: Array) -> Array:
+        excess, rest = self._excess(x, y), self.theta - 1
+        joint = y * np.exp(excess)
         return x + y - joint + rest * (np.log(x / y) - 2 * excess) + np.log1p(rest / joint)
 
     def _cdf(self, a: Array, b: Array) -> Array:
@@ -118,22 +124,27 @@ class Frank(Pair):
         debye = (np.pi**2 / 6 - scipy.special.spence(rest)) / theta + np.log(rest)
         return np.where(theta < 0.05, theta / 9 - theta**3 / 900, 1 - 4 * (1 - debye) / theta)[()]
 
-    def _parts(self, a: Array, b: Array) -> tuple[Array, Array, Array]:
-        """θ(v - u), log(1 - e^-θu) and -log h."""
+    def _parts(self, a: Array, b: Array) -> tuple[Array, Array]:
+        """log(1 - e^-θu) and -log h."""
         x, theta = depth(a), self.theta
         gap, low = theta * (probability(b) - np.exp(-x)), log1mexp(theta * np.exp(-x))
-        return gap, low, softplus(gap + log1mexp(-theta * np.expm1(-x)) - low)
+        return low, softplus(gap + log1mexp(-theta * np.expm1(-x)) - low)
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        gap, low, conditional = self._parts(a, b)
-        return np.log(self.theta) + log1mexp(self.theta) + gap - 2 * (low + conditional)
+    def _scale(self, z: Array) -> Array:
+        return probability(z)
+
+    def _log_density(self, u: Array, v: Array) -> Array:
+        top, theta = np.maximum(u, v), self.theta
+        gap = -theta * abs(u - v)
+        below = np.expm1(-theta * top) + np.exp(gap) * np.expm1(theta * (top - 1))
+        return np.log(theta) + log1mexp(theta) + gap - 2 * np.log(-below)
 
     def _cdf(self, a: Array, b: Array) -> Array:
-        _, low, conditional = self._parts(a, b)
+        low, conditional = self._parts(a, b)
         return probability(b) + (log1mexp(self.theta) - low - conditional) / self.theta
 
     def _h(self, a: Array, b: Array) -> Array:
-        return from_depth(self._parts(a, b)[2])
+        return from_depth(self._parts(a, b)[1])
 
     def _inverse(self, w: Array, b: Array) -> Array:
         side, theta = np.copysign(1, -w), self.theta  # by symmetry, work in the lower half
@@ -156,10 +167,13 @@ class AliMikhailHaq(Pair):
     def _tau(theta: Any) -> Any:
         return 2 * theta / 9 * scipy.special.hyp2f1(1, 1, 4, theta)
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        u, v, theta = probability(a), probability(b), self.theta
-        below = 1 - theta * (1 - u) * (1 - v)
-        return np.log(((1 - theta) * below + 2 * theta * u * v).clip(1e-300) / below**3)
+    def _scale(self, z: Array) -> Array:
+        return probability(z)
+
+    def _log_density(self, u: Array, v: Array) -> Array:
+        below = 1 - self.theta * ((1 - u) * (1 - v))
+        above = (1 - self.theta) * below + 2 * self.theta * (u * v)
+        return np.log(np.maximum(above, 1e-300) / (below * below * below))
 
     def _cdf(self, a: Array, b: Array) -> Array:
         u, v = probability(a), probability(b)
@@ -190,8 +204,11 @@ class FarlieGumbelMorgenstern(Pair):
     def _slope(self, b: Array) -> Array:
         return self.theta * (1 - 2 * probability(b))
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        return np.log1p(self._slope(b) * (1 - 2 * probability(a)))
+    def _scale(self, z: Array) -> Array:
+        return probability(z)
+
+    def _log_density(self, u: Array, v: Array) -> Array:
+        return np.log1p(self.theta * ((1 - 2 * u) * (1 - 2 * v)))
 
     def _cdf(self, a: Array, b: Array) -> Array:
         u, v = probability(a), probability(b)

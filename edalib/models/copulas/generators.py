@@ -13,7 +13,7 @@ import numpy as np
 
 from edalib.models.copulas.families import Clayton, Frank, Gumbel
 from edalib.models.copulas.pair import Pair
-from edalib.models.copulas.scores import depth, from_depth, from_log_depth, log1mexp, softplus
+from edalib.models.copulas.scores import from_depth, from_log_depth, log1mexp, softplus
 from edalib.population import Array, Rng
 
 
@@ -29,7 +29,7 @@ class Generator:
     def log_frailty(self, size: int, rng: Rng) -> Array:
         raise NotImplementedError
 
-    def log_density(self, scores: Array) -> Array:
+    def log_density(self, x: Array) -> Array:
         """Of the exchangeable copula: the nth derivative of ψ, times each slope of ψ⁻¹."""
         raise NotImplementedError
 
@@ -45,11 +45,12 @@ class ClaytonGenerator(Generator):
     def log_frailty(self, size: int, rng: Rng) -> Array:
         return log_gamma(np.full(size, 1 / self.theta), rng)
 
-    def log_density(self, scores: Array) -> Array:
-        x, theta, n = depth(scores), self.theta, scores.shape[1]
-        log_t = _log_sum(theta * x + log1mexp(theta * x))
+    def log_density(self, x: Array) -> Array:
+        theta, n = self.theta, x.shape[1]
+        log_sum = _log_sum(theta * x)  # of u^-θ, which is t + n
+        log1p_t = log_sum + np.log1p(-(n - 1) * np.exp(-log_sum))
         constant = np.log1p(theta * np.arange(n)).sum()
-        return constant + (1 + theta) * x.sum(axis=1) - (n + 1 / theta) * softplus(log_t)
+        return constant + (1 + theta) * x.sum(axis=1) - (n + 1 / theta) * log1p_t
 
 
 class GumbelGenerator(Generator):
@@ -63,8 +64,8 @@ class GumbelGenerator(Generator):
     def log_frailty(self, size: int, rng: Rng) -> Array:
         return log_stable(1 / self.theta, size, rng)
 
-    def log_density(self, scores: Array) -> Array:
-        x, alpha, n = depth(scores), 1 / self.theta, scores.shape[1]
+    def log_density(self, x: Array) -> Array:
+        alpha, n = 1 / self.theta, x.shape[1]
         log_t = _log_sum(self.theta * np.log(x))
         # The nth derivative is ψ t^-n times a polynomial in t^α.
         polynomial = _polynomial(alpha * log_t, n, lambda d, k: (d - alpha * k, alpha + 0 * k), 0)
@@ -87,9 +88,9 @@ class FrankGenerator(Generator):
         log_wait = np.log(rng.standard_exponential(size)) - log_rate
         return np.where(log_wait > 36, log_wait, np.log1p(np.floor(np.exp(log_wait.clip(max=36)))))
 
-    def log_density(self, scores: Array) -> Array:
-        theta, n = self.theta, scores.shape[1]
-        scaled = theta * np.exp(-depth(scores))
+    def log_density(self, x: Array) -> Array:
+        theta, n = self.theta, x.shape[1]
+        scaled = theta * np.exp(-x)
         # The nth derivative is a polylogarithm of z = (1 - e^-θ) e^-t: a polynomial in z / (1 - z).
         log_sum, own = _log_sum(_log_minus_log_rest(scaled)), _log_minus_log_rest(theta)
         log_depth = log_sum + np.log1p(-(n - 1) * np.exp(own - log_sum))

@@ -1,19 +1,21 @@
 """Parametric margins. Each object holds one distribution for every variable."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 import scipy
+from numpy.polynomial import chebyshev
 
 from edalib.checks import whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.scores import MOST_FREEDOM, clipped, from_probability, from_t, to_t
 from edalib.models.gaussian import centred
 from edalib.population import Array, Points
 from edalib.spaces import Real
 
 NEARLY_NORMAL = 1e5  # a beta whose shapes are both larger has a skewness below 0.007
+DEGREE = 47  # of the series that stands for a beta's quantile function
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,7 @@ class Margins:
     box: Real = learned()
 
     def prior(self, box: Real) -> Self:
-        return replace(self, box=box)
+        return updated(self, box=box)
 
     def fit(self, points: Points) -> Self:
         raise NotImplementedError
@@ -53,7 +55,7 @@ class NormalMargins(Margins):
     def fit(self, points: Points) -> Self:
         mean, residuals = centred(np.array(points, float, order="C"), np.ones(len(points)), True)
         deviation = np.sqrt(np.einsum("ki,ki->i", residuals, residuals))
-        return replace(self, mean=mean, deviation=deviation)
+        return updated(self, mean=mean, deviation=deviation)
 
     def scores(self, points: Points) -> Array:
         return clipped(self._standard(points))
@@ -131,7 +133,7 @@ class BetaMargins(NormalMargins):
 
     def quantiles(self, scores: Array) -> Points:
         (wide, a, b), points = self._shapes(), super().quantiles(scores)
-        shares = scipy.special.betaincinv(a, b, scipy.special.ndtr(scores[:, wide]))
+        shares = _beta_quantiles(a, b, scores[:, wide])
         own = self.box.low[wide] + self.box.width[wide] * shares
         points[:, wide] = np.where(np.isnan(own), points[:, wide], own)  # shapes past SciPy's reach
         return points.clip(self.box.low, self.box.high)
@@ -150,3 +152,24 @@ class BetaMargins(NormalMargins):
         a, b = total * below, total * above
         wide = inside & (np.minimum(a, b) < NEARLY_NORMAL)
         return wide, a[wide], b[wide]
+
+
+def _beta_quantiles(a: Array, b: Array, scores: Array) -> Array:
+    """Inverting a beta is slow, so many scores are read off a Chebyshev series of the logarithm.
+
+    A column whose series has not converged to twelve digits is inverted score by score.
+    """
+
+    def inverted(z: Array, columns: Array | slice = slice(None)) -> Array:
+        return scipy.special.betaincinv(a[columns], b[columns], scipy.special.ndtr(z))
+
+    if len(scores) <= 2 * DEGREE:
+        return inverted(scores)
+    reach, nodes = abs(scores).max(axis=0, initial=1), chebyshev.chebpts1(DEGREE + 1)
+    with np.errstate(all="ignore"):
+        logs = np.log(inverted(np.outer(nodes, reach)))
+        series = np.linalg.solve(chebyshev.chebvander(nodes, DEGREE), logs)
+        shares = np.exp(chebyshev.chebval(scores / reach, series, tensor=False))
+    rough = ~(abs(series[-4:]).max(axis=0) < 1e-12)
+    shares[:, rough] = inverted(scores[:, rough], rough)
+    return shares

@@ -1,12 +1,12 @@
 """Sklar's theorem as a model: any margins, joined by any copula."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula, Independence, one_of
 from edalib.models.copulas.margins import (
     BetaMargins,
@@ -67,7 +67,7 @@ class CopulaModel:
         margins, copula = self.margins.fit(points), self.copula
         if not isinstance(copula, Independence):
             copula = copula.fit(margins.scores(points), rng)
-        return replace(self, copula=copula, margins=margins, fitted=True)
+        return updated(self, copula=copula, margins=margins, fitted=True)
 
     def sample(self, size: int, rng: Rng) -> Points:
         if not self.fitted:

@@ -1,12 +1,12 @@
 """The normal copula of many variables."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 
 from edalib.checks import fits
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula, one_of
 from edalib.models.copulas.ranks import kendall
 from edalib.models.gaussian import cholesky, normals
@@ -32,7 +32,7 @@ class NormalCopula(Copula):
 
     def prior(self, n: int) -> Self:
         fits("a correlation matrix and its working copies", 10 * n, n, "use ProductCEDA")
-        return replace(self, n=n, factor=np.eye(n))
+        return updated(self, n=n, factor=np.eye(n))
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         if self.method == "pearson":
@@ -43,7 +43,7 @@ class NormalCopula(Copula):
             values, vectors = np.linalg.eigh(np.sin(np.pi / 2 * kendall(scores)))
             matrix = vectors * np.maximum(values, LEAST_EIGENVALUE) @ vectors.T
         factor = cholesky(matrix) / np.sqrt(matrix.diagonal())
-        return replace(self, n=len(factor), factor=factor)
+        return updated(self, n=len(factor), factor=factor)
 
     def sample(self, size: int, rng: Rng) -> Array:
         return normals(rng, size, self.n) @ self.factor

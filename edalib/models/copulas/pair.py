@@ -1,11 +1,13 @@
 """What all copulas of two variables share, and the product, normal and t copulas."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy
 
+from edalib.models.base import updated
 from edalib.models.copulas.scores import MOST_FREEDOM, from_t, probability, to_t
 from edalib.population import Array, Rng
 
@@ -51,7 +53,12 @@ class Pair:
 
     def log_density(self, a: Array, b: Array) -> Array:
         """log c(u, v)."""
-        return self._log_density(self.signs[0] * a, self.signs[1] * b)
+        return self._log_density(self._scale(self.signs[0] * a), self._scale(self.signs[1] * b))
+
+    def log_likelihood(self, a: Array, b: Array) -> Callable[[Array], Array]:
+        """The log-likelihood of each row of data, as a function of theta."""
+        x, y = self._scale(self.signs[0] * a), self._scale(self.signs[1] * b)
+        return lambda theta: updated(self, theta=theta)._log_density(x, y).sum(-1, keepdims=True)
 
     def cdf(self, a: Array, b: Array) -> Array:
         """C(u, v)."""
@@ -71,7 +78,7 @@ class Pair:
 
     def swapped(self) -> Self:
         """The copula of (V, U)."""
-        return self if self.signs[0] == self.signs[1] else replace(self, signs=self.signs[::-1])
+        return self if self.signs[0] == self.signs[1] else updated(self, signs=self.signs[::-1])
 
     def sample(self, size: int, rng: Rng) -> Array:
         """(size, 2) scores."""
@@ -81,7 +88,11 @@ class Pair:
     def row(self, k: int) -> Self:
         """One copula of many."""
         own = {name: value.item(k) for name, value in vars(self).items() if name != "signs"}
-        return type(self)(**own, signs=(self.signs[0].item(k), self.signs[1].item(k)))
+        return updated(self, **own, signs=(self.signs[0].item(k), self.signs[1].item(k)))
+
+    def _scale(self, z: Array) -> Array:
+        """A score as the family's density takes it, whatever theta is."""
+        return z
 
     # A family gives these six, without rotation.
 
@@ -93,7 +104,7 @@ class Pair:
     def _tau(theta: Any) -> Any:
         raise NotImplementedError
 
-    def _log_density(self, a: Array, b: Array) -> Array:
+    def _log_density(self, x: Array, y: Array) -> Array:
         raise NotImplementedError
 
     def _cdf(self, a: Array, b: Array) -> Array:
@@ -121,8 +132,8 @@ class Product(Pair):
     def inverse(self, w: Array, b: Array) -> Array:
         return w
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        return np.zeros_like(a)
+    def _log_density(self, x: Array, y: Array) -> Array:
+        return np.zeros_like(x)
 
     def _cdf(self, a: Array, b: Array) -> Array:
         return probability(a) * probability(b)
@@ -139,9 +150,9 @@ class Normal(Pair):
     def _tau(theta: Any) -> Any:
         return 2 / np.pi * np.arcsin(theta)
 
-    def _log_density(self, a: Array, b: Array) -> Array:
+    def _log_density(self, x: Array, y: Array) -> Array:
         rest = 1 - self.theta**2
-        return (a * a - (a - self.theta * b) ** 2 / rest - np.log(rest)) / 2
+        return (x * x - (x - self.theta * y) ** 2 / rest - np.log(rest)) / 2
 
     def _h(self, a: Array, b: Array) -> Array:
         return (a - self.theta * b) / np.sqrt(1 - self.theta**2)
@@ -152,7 +163,7 @@ class Normal(Pair):
     def _cdf(self, a: Array, b: Array) -> Array:
         """To four decimals, by integrating ∂C/∂φ from perfect dependence, with |theta| = cos φ."""
         sign, reach = np.where(self.theta < 0, -1, 1), np.arccos(np.abs(self.theta))
-        x, y = self._quantile(a), sign * self._quantile(b)
+        x, y = self._scale(a), sign * self._scale(b)
         # Single precision is ample for that, and twice as quick.
         gap, product = np.array([(x - y) ** 2, x * y], np.float32)
         angles = np.multiply.outer(NODES, reach * np.ones((1,) * gap.ndim)).astype(np.float32)
@@ -161,9 +172,6 @@ class Normal(Pair):
         lost = np.tensordot(WEIGHTS, self._beyond(squares), 1) * (reach / (2 * np.pi))
         corner = probability(np.minimum(a, sign * b)) - lost
         return np.where(sign < 0, probability(a) - corner, corner)
-
-    def _quantile(self, z: Array) -> Array:
-        return z
 
     def _beyond(self, squares: Array) -> Array:
         """The chance that the squared radius is larger."""
@@ -184,24 +192,24 @@ class StudentT(Normal):
                 f"freedom must be a whole number from 2 to {MOST_FREEDOM}, not {self.freedom!r}"
             )
 
-    def _log_density(self, a: Array, b: Array) -> Array:
-        x, y, nu, rest = self._quantile(a), self._quantile(b), self.freedom, 1 - self.theta**2
+    def _log_density(self, x: Array, y: Array) -> Array:
+        nu, rest = self.freedom, 1 - self.theta**2
         constant = np.log(nu / 2 / np.sqrt(rest)) - 2 * np.log(scipy.special.poch(nu / 2, 0.5))
         joint = np.log((x - self.theta * y) ** 2 / (rest * nu) + (second := 1 + y * y / nu))
         return constant + (nu + 1) / 2 * np.log((1 + x * x / nu) * second) - (nu / 2 + 1) * joint
 
     def _h(self, a: Array, b: Array) -> Array:
-        y = self._quantile(b)
-        return from_t((self._quantile(a) - self.theta * y) / self._spread(y), self.freedom + 1)
+        y = self._scale(b)
+        return from_t((self._scale(a) - self.theta * y) / self._spread(y), self.freedom + 1)
 
     def _inverse(self, w: Array, b: Array) -> Array:
-        y = self._quantile(b)
+        y = self._scale(b)
         return from_t(to_t(w, self.freedom + 1) * self._spread(y) + self.theta * y, self.freedom)
 
     def _spread(self, y: Array) -> Array:
         return np.sqrt((self.freedom + y * y) * ((1 - self.theta**2) / (self.freedom + 1)))
 
-    def _quantile(self, z: Array) -> Array:
+    def _scale(self, z: Array) -> Array:
         return to_t(z, self.freedom)
 
     def _beyond(self, squares: Array) -> Array:

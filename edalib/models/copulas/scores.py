@@ -30,14 +30,19 @@ class Curves:
         self.function, self.low, self.step = function, low, (high - low) / STEPS
 
     @cached_property
-    def table(self) -> Array:
-        return np.atleast_2d(self.function(self.low + self.step * np.arange(-1, STEPS + 3)))
+    def cubics(self) -> Array:
+        """(curves, steps, 4): each step's coefficients, from the nodes at -1, 0, 1 and 2."""
+        nodes = np.atleast_2d(self.function(self.low + self.step * np.arange(-1, STEPS + 3)))
+        a, b, c, d = (nodes[:, k : k + STEPS + 1] for k in range(4))
+        square, cube = (a - 2 * b + c) / 2, (d - a + 3 * (b - c)) / 6
+        return np.stack([b, c - b - square - cube, square, cube], axis=2)
 
-    def __call__(self, x: ArrayLike, curve: ArrayLike = 0) -> Array:
+    def __call__(self, x: ArrayLike, curve: int | Array = 0) -> Array:
         """The values at `x`, on one curve or on one for each row of `x`."""
-        curves = np.array(curve, np.int64).ravel()
-        rows = np.ascontiguousarray(x, float).reshape(len(curves), -1)
-        return _interpolate(self.table, curves, rows, self.low, self.step).reshape(np.shape(x))
+        x = np.asarray(x, float, order="C")
+        values, curves = np.empty(x.shape), np.asarray(curve, np.int64).ravel()
+        _interpolate(self.cubics, curves, x.ravel(), self.low, self.step, values.ravel())
+        return values
 
 
 def _freedoms() -> Array:
@@ -74,14 +79,14 @@ def from_depth(x: Array) -> Array:
     return from_log_depth(np.log(np.maximum(x, 1e-300)))
 
 
-def to_t(z: Array, freedom: ArrayLike) -> Array:
+def to_t(z: Array, freedom: int | Array) -> Array:
     """The quantile of Student's t that has this score."""
-    return _to_t(z, np.subtract(freedom, 1))
+    return _to_t(z, freedom - 1)
 
 
-def from_t(t: Array, freedom: ArrayLike) -> Array:
+def from_t(t: Array, freedom: int | Array) -> Array:
     """The score of a value of Student's t."""
-    return clipped(_from_t(np.arcsinh(t), np.subtract(freedom, 1)))
+    return clipped(_from_t(np.arcsinh(t), freedom - 1))
 
 
 def clipped(z: Array) -> Array:
@@ -99,16 +104,15 @@ def log1mexp(x: ArrayLike) -> Array:
 
 
 @njit(cache=True, fastmath={"contract"})
-def _interpolate(table: Array, curves: Array, x: Array, low: float, step: float) -> Array:
-    values, scale = np.empty(x.shape), 1 / step
-    for row in range(len(x)):
-        nodes = table[curves[row]]
-        for k in range(x.shape[1]):
-            place = (x[row, k] - low) * scale
+def _interpolate(
+    cubics: Array, curves: Array, x: Array, low: float, step: float, values: Array
+) -> None:
+    size, scale = len(x) // len(curves), 1 / step
+    for row, curve in enumerate(curves):
+        own = cubics[curve]
+        for k in range(np.uint64(row * size), np.uint64((row + 1) * size)):
+            place = (x[k] - low) * scale
             place = min(place, STEPS) if place > 0 else 0.0
             i = np.uint32(place)
-            t, a, b, c, d = place - i, nodes[i], nodes[i + 1], nodes[i + 2], nodes[i + 3]
-            # Newton's form of the cubic through the nodes at 0, 1, -1 and 2.
-            bend = (a - 2 * b + c) / 2 + (t + 1) * (d - a + 3 * (b - c)) * (1 / 6)
-            values[row, k] = b + t * (c - b + (t - 1) * bend)
-    return values
+            t = place - i
+            values[k] = own[i, 0] + t * (own[i, 1] + t * (own[i, 2] + t * own[i, 3]))

@@ -1,12 +1,13 @@
 """Margins of no fixed shape, held as tables of their distribution functions."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 import scipy
+from numba import njit
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.margins import Margins
 from edalib.models.copulas.scores import from_probability, probability
 from edalib.population import Array, Points
@@ -26,11 +27,11 @@ class Tabulated(Margins):
     def scores(self, points: Points) -> Array:
         # The outermost fitted points may have F = 0 or 1, and would be wild outliers as scores.
         margin = self._least_level()
-        levels = _by_column(points, self.knots, self.levels)
+        levels = _interpolated(np.ascontiguousarray(points, float), self.knots, self.levels)
         return from_probability(margin + (1 - 2 * margin) * levels)
 
     def quantiles(self, scores: Array) -> Points:
-        return _by_column(probability(scores), self.levels, self.knots)
+        return _interpolated(probability(scores), self.levels, self.knots)
 
     def log_density(self, points: Points) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -54,9 +55,9 @@ class EmpiricalMargins(Tabulated):
     def fit(self, points: Points) -> Self:
         if self.to_bounds:
             points = np.vstack([points, self.box.low, self.box.high])
-        knots = np.sort(points.T if len(points) > 1 else points.T.repeat(2, axis=1), axis=1)
-        levels = np.broadcast_to(np.linspace(0, 1, knots.shape[1]), knots.shape)
-        return replace(self, knots=knots, levels=levels)
+        knots = _sorted_columns(points if len(points) > 1 else points.repeat(2, axis=0))
+        levels = np.tile(np.linspace(0, 1, knots.shape[1]), (len(knots), 1))
+        return updated(self, knots=knots, levels=levels)
 
     def _least_level(self) -> float:
         return 0.0 if self.to_bounds else 1 / (self.knots.shape[1] + 1)  # gives rank / (N + 1)
@@ -69,18 +70,19 @@ class KernelMargins(Tabulated):
     """
 
     def fit(self, points: Points) -> Self:
-        rows = np.sort(points.T, axis=1)
+        rows = _sorted_columns(points)
         width = _silverman(rows)[:, None]
         gaps = np.minimum(np.diff(rows, prepend=rows[:, :1]), 2 * REACH * width)
         packed = REACH * width + gaps.cumsum(axis=1)
         step = (packed[:, -1:] + REACH * width) / CELLS
         unit = np.where(step > 0, step, 1)
         levels = _smoothed(packed / unit, width / unit)
-        knots = step * np.arange(CELLS + 1)
-        for own, row, places in zip(knots, rows, packed):  # back beside the nearest point
-            nearest = (places[1:] + places[:-1]).searchsorted(2 * own)
-            own[:] = np.maximum.accumulate(row[nearest] + (own - places[nearest]))
-        return replace(self, knots=knots, levels=levels)
+        return updated(self, knots=_unpacked(rows, packed, step.ravel()), levels=levels)
+
+
+def _sorted_columns(points: Points) -> Array:
+    """One row a variable."""
+    return np.sort(np.ascontiguousarray(points.T, float), axis=1)
 
 
 def _smoothed(places: Array, width: Array) -> Array:
@@ -107,5 +109,43 @@ def _silverman(rows: Array) -> Array:
     return 0.9 * np.where(spread > 0, np.minimum(deviation, spread), deviation) * size**-0.2
 
 
-def _by_column(values: Array, known: Array, wanted: Array) -> Array:
-    return np.column_stack(list(map(np.interp, values.T, known, wanted)))
+@njit(cache=True)
+def _unpacked(rows: Array, packed: Array, steps: Array) -> Array:
+    """The evenly spaced knots of the packed scale, each put back beside its nearest point."""
+    knots = np.empty((len(rows), CELLS + 1))
+    for i in range(len(rows)):
+        nearest, knot = 0, -np.inf
+        for k in range(CELLS + 1):
+            place = steps[i] * k
+            while (
+                nearest + 1 < rows.shape[1]
+                and packed[i, nearest] + packed[i, nearest + 1] < 2 * place
+            ):
+                nearest += 1
+            knot = max(knot, rows[i, nearest] + (place - packed[i, nearest]))
+            knots[i, k] = knot
+    return knots
+
+
+@njit(cache=True, error_model="numpy")
+def _interpolated(values: Array, known: Array, wanted: Array) -> Array:
+    """`np.interp` of each column, on its own row of `known` and `wanted`."""
+    if values.shape[1] != len(known):
+        raise ValueError("the points must have one column for each variable")
+    results, cells = np.empty(values.shape), np.empty(len(values), np.uint64)
+    for i in range(len(known)):
+        x, xs, ys = values[:, i].copy(), known[i], wanted[i]
+        # All the points bisect in step, without a branch to mispredict.
+        cells[:], span = 0, len(xs) - 1
+        while span > 1:
+            half = span // 2
+            for k in range(len(x)):
+                cells[k] += np.uint64(half * (xs[cells[k] + np.uint64(half)] <= x[k]))
+            span -= half
+        for k, j in enumerate(cells):
+            if x[k] < xs[0] or x[k] >= xs[-1]:
+                results[k, i] = ys[0] if x[k] < xs[0] else ys[-1]
+            else:
+                after = j + np.uint64(1)
+                results[k, i] = (ys[after] - ys[j]) / (xs[after] - xs[j]) * (x[k] - xs[j]) + ys[j]
+    return results

@@ -1,13 +1,13 @@
 """Chains and trees of pair copulas, parametric or empirical."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from math import ceil, sqrt
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from edalib.checks import fits, instance, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula
 from edalib.models.copulas.choice import PairChoice
 from edalib.models.copulas.pair import Pair
@@ -41,7 +41,7 @@ class PairTree(Copula):
     def prior(self, n: int) -> Self:
         fits("all the pairs and their working copies", 50 * n, n, "use ProductCEDA")
         self._structure(np.zeros((n, n)))  # impossible links fail now
-        return replace(self, n=n, arcs=())
+        return updated(self, n=n, arcs=())
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         n = scores.shape[1]
@@ -55,7 +55,7 @@ class PairTree(Copula):
             for parent in parents[child].nonzero()[0].tolist():
                 pair = pairs[index[child, parent] - 1]
                 arcs.append((child, parent, pair if child > parent else pair.swapped()))
-        return replace(self, n=n, arcs=tuple(arcs))
+        return updated(self, n=n, arcs=tuple(arcs))
 
     def sample(self, size: int, rng: Rng) -> Array:
         rows = normals(rng, self.n, size)
@@ -101,12 +101,12 @@ class EmpiricalChain(Copula):
 
     def prior(self, n: int) -> Self:
         fits("all the pairs and their working copies", 10 * n, n, "use ProductCEDA")
-        return replace(self, n=n)
+        return updated(self, n=n)
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         weights = abs(kendall(scores)) - np.eye(scores.shape[1])
         parents = chain(weights, weights.max(axis=1))
-        return replace(self, n=len(parents), parents=parents, members=scores.T.argsort(axis=1))
+        return updated(self, n=len(parents), parents=parents, members=scores.T.argsort(axis=1))
 
     def sample(self, size: int, rng: Rng) -> Array:
         ranks, count = self.members.argsort(axis=1), self.members.shape[1]

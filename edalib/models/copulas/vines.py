@@ -1,14 +1,14 @@
 """C-vines and D-vines: a copula of many variables as layers, or trees, of conditional pairs."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numba import njit
 
 from edalib.checks import fits, instance, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.copulas.base import Copula, one_of
 from edalib.models.copulas.choice import PairChoice
 from edalib.models.copulas.pair import Pair
@@ -63,7 +63,7 @@ class Vine(Copula):
         fits("a vine's pairs and their working copies", 50 * n, n, "use ProductCEDA")
         if not isinstance(self.structure, str) and sorted(self.structure) != list(range(n)):
             raise ValueError(f"structure must list each of the variables 0 to {n - 1} once")
-        return replace(self, n=n, order=np.arange(n), trees=())
+        return updated(self, n=n, order=np.arange(n), trees=())
 
     def fit(self, scores: Array, rng: Rng) -> Self:
         size, n = scores.shape
@@ -85,7 +85,7 @@ class Vine(Copula):
             if price is not None and gains.sum() <= price * sum(pair.parameters for pair in tree):
                 break
             trees.append(tree)
-        return replace(self, n=n, order=order, trees=trees)
+        return updated(self, n=n, order=order, trees=trees)
 
     def sample(self, size: int, rng: Rng) -> Array:
         rows = normals(rng, self.n, size)
@@ -95,12 +95,11 @@ class Vine(Copula):
     def log_density(self, scores: Array) -> Array:
         rows, total = scores.T[self.order], np.zeros(len(scores))
         first, second = self._neighbours(self.n)
-        for j, tree in enumerate(self.trees):
-            if j:
-                rows, first, second = self._conditioned(
-                    self.trees[j - 1], rows[first], rows[second]
-                )
-            total += sum(map(Pair.log_density, tree, rows[first], rows[second]))
+        for j, tree in enumerate(self.trees, 1):
+            a, b = rows[first], rows[second]
+            total += sum(map(Pair.log_density, tree, a, b))
+            if j < len(self.trees):
+                rows, first, second = self._conditioned(tree, a, b)
         return total
 
     def edges(self) -> list[tuple[int, int, tuple[int, ...], Pair]]:
