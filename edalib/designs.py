@@ -114,10 +114,8 @@ def _spliced(
     for _ in range(size):
         heights = candidates @ rng.standard_normal(candidates.shape[1])
         parents = rng.choice(state.population.points, 2, replace=False)
-        (one, other), cut = (
-            np.take_along_axis(parents, heights[parents].argsort(), 1),
-            rng.integers(1, n),
-        )
+        one, other = np.take_along_axis(parents, heights[parents].argsort(), 1)
+        cut = rng.integers(1, n)
         children.append(np.append(one[:cut], other[cut:]))
     return (yield np.array(children))
 

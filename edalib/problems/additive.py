@@ -54,9 +54,9 @@ class Additive:
             for own, table in terms:
                 total = total + table.reshape([radix if i in own else 1 for i in held])
             if len(held) > 1:
-                waiting[held[-2]].append(
-                    (held[:-1], np.maximum.reduce([*np.moveaxis(total, -1, 0)]))
-                )
+                # Quicker than total.max(axis=-1), whose axis is so short.
+                best = np.maximum.reduce([*np.moveaxis(total, -1, 0)])
+                waiting[held[-2]].append((held[:-1], best))
             else:
                 maximum += total.max()
             if not (factors and set(held) <= set(factors[-1])):

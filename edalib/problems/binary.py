@@ -200,9 +200,8 @@ def string_problem(
 def _scattered(name: str, n: int, shuffle: int | None) -> tuple[str, Array]:
     if shuffle is None:
         return name, np.arange(int(n))
-    return f"{name} shuffled", np.random.default_rng(
-        whole("shuffle", shuffle, least=0)
-    ).permutation(int(n))
+    rng = np.random.default_rng(whole("shuffle", shuffle, least=0))
+    return f"{name} shuffled", rng.permutation(int(n))
 
 
 def _levels(n: int, k: int) -> int:

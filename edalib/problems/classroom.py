@@ -60,12 +60,8 @@ def graph_colouring(n: int, colours: int = 3, density: float = 0.15, *, seed: in
     A share `density` of the pairs that differ in that colouring are joined, so the optimum is 0.
     """
     share("density", density)
-    fits(
-        "the graph",
-        whole("n", n, least=2),
-        n * whole("colours", colours, least=2) ** 2,
-        "shrink it",
-    )
+    n, colours = whole("n", n, least=2), whole("colours", colours, least=2)
+    fits("the graph", n, n * colours**2, "shrink it")
     rng = np.random.default_rng(seed)
     planted = rng.permutation(n) % colours
     pairs = np.argwhere(np.triu(planted[:, None] != planted))

@@ -175,7 +175,12 @@ def _check_size(cells: int) -> None:
 
 def _tabulated(problem: Problem) -> Array:
     space = problem.space.expect(Discrete, problem)  # type: ignore[type-abstract]
-    _check_size(prod(shape := space.cardinalities.tolist()))
+    if problem.constraints or problem.objectives > 1:
+        raise ValueError(
+            "a limit model takes one objective and no constraints: fold them into one fitness"
+        )
+    shape = space.cardinalities.tolist()
+    _check_size(prod(shape))
     xs = space.decode(np.indices(shape, space.dtype).reshape(space.n, -1).T)
     values = problem.function(xs) if problem.vectorized else [*map(problem, xs)]
     return np.reshape(values, shape) * (1 if problem.maximize else -1)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -139,3 +140,7 @@ def test_a_bbob_function_is_zero_at_its_optimum():
     best = ioh.get_problem(10, 2, 3).optimum.x
     assert bbob(10, 3, instance=2)(best) == pytest.approx(0, abs=1e-9)
     assert bbob(10, 3)(best) > 1
+
+
+def test_the_two_vine_recipes_take_the_same_options_and_defaults():
+    assert signature(algorithms.cveda) == signature(algorithms.dveda)

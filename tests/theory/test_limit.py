@@ -90,3 +90,9 @@ def test_a_problem_is_tabulated_unless_it_is_too_large():
     assert LimitModel(problem).fitness.tolist() == [[0, -1], [-2, -3]]
     with pytest.raises(ValueError, match=r"1,099,511,627,776 numbers.*at most 24 bits"):
         LimitModel(Problem(sum, Binary(40)))
+
+
+@pytest.mark.parametrize("extra", [{"constraints": lambda x: sum(x) - 1}, {"objectives": 2}])
+def test_constraints_and_several_objectives_are_refused(extra):
+    with pytest.raises(ValueError, match="one objective and no constraints"):
+        LimitModel(Problem(sum, Binary(3), **extra))

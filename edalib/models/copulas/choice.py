@@ -81,7 +81,8 @@ class PairChoice:
         pairs: list[Pair] = [INDEPENDENT] * len(first)
         gains = np.zeros(len(first))
         dependent = (dependence > critical_dependence(size, self.level)).nonzero()[0]
-        for start in range(0, len(dependent), step := 1 + BLOCK // size):
+        step = 1 + BLOCK // size
+        for start in range(0, len(dependent), step):
             block = dependent[start : start + step]
             a, b = rows[first[block]], rows[second[block]]
             candidates = list(self._candidates(a, b, tau[block, None]))
@@ -90,13 +91,11 @@ class PairChoice:
                 scores = from_probability(np.arange(1, size + 1) / (size + 1))
                 x, y = scores[ranks[first[block]]], scores[ranks[second[block]]]
                 misfits = [((each.cdf(x, y) - empirical[block]) ** 2).sum(1) for each in candidates]
-                winners = np.argmin(misfits, axis=0)
-                chosen = [candidates[winner].row(row) for row, winner in enumerate(winners)]
+                chosen = _picked(candidates, np.argmin(misfits, axis=0))
                 gains[block] = [each.sum() for each in map(Pair.log_density, chosen, a, b)]
             else:
                 fits = np.array([each.log_density(a, b).sum(axis=1) for each in candidates])
-                chosen = [candidates[winner].row(row) for row, winner in enumerate(fits.argmax(0))]
-                gains[block] = fits.max(axis=0)
+                chosen, gains[block] = _picked(candidates, fits.argmax(axis=0)), fits.max(axis=0)
             for k, pair in zip(block, chosen):
                 pairs[k] = pair
         return pairs, gains
@@ -113,6 +112,10 @@ class PairChoice:
                 if isinstance(pair, StudentT):
                     pair = _with_freedom(pair, a, b)
                 yield _climbed(pair, a, b) if self.fit == "likelihood" else pair
+
+
+def _picked(candidates: list[Pair], winners: Array) -> list[Pair]:
+    return [candidates[winner].row(row) for row, winner in enumerate(winners.tolist())]
 
 
 def _with_freedom(pair: StudentT, a: Array, b: Array) -> StudentT:

@@ -30,7 +30,7 @@ class Generator:
         raise NotImplementedError
 
     def log_density(self, x: Array) -> Array:
-        """Of the exchangeable copula: the nth derivative of ψ, times each slope of ψ⁻¹."""
+        """Of the exchangeable copula, from -log u: ψ's nth derivative times each slope of ψ⁻¹."""
         raise NotImplementedError
 
 

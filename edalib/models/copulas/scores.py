@@ -107,6 +107,8 @@ def log1mexp(x: ArrayLike) -> Array:
 def _interpolate(
     cubics: Array, curves: Array, x: Array, low: float, step: float, values: Array
 ) -> None:
+    if len(x) % len(curves):
+        raise ValueError("a copula with a column of parameters needs one row of data for each")
     size, scale = len(x) // len(curves), 1 / step
     for row, curve in enumerate(curves):
         own = cubics[curve]

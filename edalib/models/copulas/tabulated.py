@@ -114,15 +114,12 @@ def _unpacked(rows: Array, packed: Array, steps: Array) -> Array:
     """The evenly spaced knots of the packed scale, each put back beside its nearest point."""
     knots = np.empty((len(rows), CELLS + 1))
     for i in range(len(rows)):
-        nearest, knot = 0, -np.inf
+        places, nearest, knot = packed[i], 0, -np.inf
         for k in range(CELLS + 1):
             place = steps[i] * k
-            while (
-                nearest + 1 < rows.shape[1]
-                and packed[i, nearest] + packed[i, nearest + 1] < 2 * place
-            ):
+            while nearest + 1 < len(places) and places[nearest] + places[nearest + 1] < 2 * place:
                 nearest += 1
-            knot = max(knot, rows[i, nearest] + (place - packed[i, nearest]))
+            knot = max(knot, rows[i, nearest] + (place - places[nearest]))
             knots[i, k] = knot
     return knots
 

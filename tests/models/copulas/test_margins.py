@@ -106,3 +106,20 @@ def test_a_far_point_does_not_coarsen_a_kernel(far, rng):
     quantiles = fitted("kernel", x[:, None]).quantiles(z[:, None])
     levels = stats.norm.cdf(quantiles, x, bw_silverman(x)).mean(axis=1)
     assert_allclose(special.ndtri(levels), z, atol=0.01)
+
+
+def test_many_beta_quantiles_agree_with_scipy_for_any_shapes(rng):
+    shapes = np.array([0.03, 0.3, 1, 4, 300, 2e4])
+    points = rng.beta(shapes.repeat(6), np.tile(shapes, 6), (200, 36))
+    mean, z = points.mean(axis=0), rng.standard_normal((300, 36))
+    total = np.maximum(mean * (1 - mean) / points.var(axis=0, ddof=1) - 1, 0.1)
+    theirs = stats.beta.ppf(special.ndtr(z), total * mean, total * (1 - mean))
+    assert_allclose(fitted("beta", points, Real(0, 1, 36)).quantiles(z), theirs, 1e-9, 1e-100)
+
+
+@pytest.mark.parametrize("size", [2, 7, 64])
+def test_tabulated_margins_are_read_as_numpy_would_under_ties(size, rng):
+    ours = fitted("empirical", rng.integers(4, size=(size, 3)), Real(0, 4, 3))
+    x = np.tile(np.arange(-1, 5, 0.25)[:, None], 3)
+    levels = np.transpose([*map(np.interp, x.T, ours.knots, ours.levels)])
+    assert_allclose(special.ndtr(ours.scores(x)), (1 + (size - 1) * levels) / (size + 1))
