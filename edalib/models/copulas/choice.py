@@ -1,11 +1,12 @@
 """Fitting pair copulas and choosing among their families, for many pairs at once."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from edalib.checks import share
+from edalib.models.base import updated
 from edalib.models.copulas.base import one_of
 from edalib.models.copulas.families import (
     AliMikhailHaq,
@@ -80,7 +81,8 @@ class PairChoice:
         pairs: list[Pair] = [INDEPENDENT] * len(first)
         gains = np.zeros(len(first))
         dependent = (dependence > critical_dependence(size, self.level)).nonzero()[0]
-        for start in range(0, len(dependent), step := 1 + BLOCK // size):
+        step = 1 + BLOCK // size
+        for start in range(0, len(dependent), step):
             block = dependent[start : start + step]
             a, b = rows[first[block]], rows[second[block]]
             candidates = list(self._candidates(a, b, tau[block, None]))
@@ -89,13 +91,11 @@ class PairChoice:
                 scores = from_probability(np.arange(1, size + 1) / (size + 1))
                 x, y = scores[ranks[first[block]]], scores[ranks[second[block]]]
                 misfits = [((each.cdf(x, y) - empirical[block]) ** 2).sum(1) for each in candidates]
-                winners = np.argmin(misfits, axis=0)
-                chosen = [candidates[winner].row(row) for row, winner in enumerate(winners)]
+                chosen = _picked(candidates, np.argmin(misfits, axis=0))
                 gains[block] = [each.sum() for each in map(Pair.log_density, chosen, a, b)]
             else:
                 fits = np.array([each.log_density(a, b).sum(axis=1) for each in candidates])
-                chosen = [candidates[winner].row(row) for row, winner in enumerate(fits.argmax(0))]
-                gains[block] = fits.max(axis=0)
+                chosen, gains[block] = _picked(candidates, fits.argmax(axis=0)), fits.max(axis=0)
             for k, pair in zip(block, chosen):
                 pairs[k] = pair
         return pairs, gains
@@ -114,15 +114,19 @@ class PairChoice:
                 yield _climbed(pair, a, b) if self.fit == "likelihood" else pair
 
 
+def _picked(candidates: list[Pair], winners: Array) -> list[Pair]:
+    return [candidates[winner].row(row) for row, winner in enumerate(winners.tolist())]
+
+
 def _with_freedom(pair: StudentT, a: Array, b: Array) -> StudentT:
     """The likeliest degrees of freedom: fewer and fewer, while any row gains."""
     best, freedom = np.full((len(a), 1), -np.inf), np.full((len(a), 1), FREEDOMS[0])
     for trial in FREEDOMS:
-        gain = replace(pair, freedom=trial).log_density(a, b).sum(axis=1, keepdims=True)
+        gain = updated(pair, freedom=trial).log_density(a, b).sum(axis=1, keepdims=True)
         if not (better := gain > best).any():
             break
         best[better], freedom[better] = gain[better], trial
-    return replace(pair, freedom=freedom)
+    return updated(pair, freedom=freedom)
 
 
 def _climbed(pair: Pair, a: Array, b: Array) -> Pair:
@@ -130,17 +134,18 @@ def _climbed(pair: Pair, a: Array, b: Array) -> Pair:
     nudge, longest = 1e-3, 0.4
     low, high = np.arctanh(pair.taus)
     stencil = np.array([-nudge, 0, nudge])[:, None, None]
+    log_likelihood = pair.log_likelihood(a, b)
 
-    def at(place: Array) -> Pair:
-        return replace(pair, theta=pair.from_tau(np.tanh(place)).theta)
+    def theta(place: Array) -> Array:
+        return pair.from_tau(np.tanh(place)).theta
 
     place = np.arctanh(pair.tau * pair.signs[0] * pair.signs[1]).clip(low, high)
     for _ in range(20):
         inner = place.clip(low + nudge, high - nudge)
-        left, middle, right = at(inner + stencil).log_density(a, b).sum(axis=2, keepdims=True)
+        left, middle, right = log_likelihood(theta(inner + stencil))
         slope, bend = (right - left) * nudge / 2, 2 * middle - left - right
         step = slope / np.maximum(bend, abs(slope) / longest + 1e-300)
         last, place = place, (inner + step).clip(low, high)
         if abs(place - last).max() < 3e-3:
             break
-    return at(place)
+    return updated(pair, theta=theta(place))
