@@ -1,14 +1,14 @@
 """Neural networks of scikit-learn as distributions over strings."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil, sqrt
 from typing import Any, Self
 
 import numpy as np
 
 from edalib.checks import fits, share, whole
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.counts import repeated
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Binary, Discrete, Space
@@ -42,14 +42,14 @@ class Neural:
         hidden = self.hidden or usual
         fits("the weights and their copies", 8 * hidden, units, "use fewer hidden units or values")
         fits("the lessons", 4 * self.updates * LEAST_BATCH, units, "use fewer updates or values")
-        return replace(self, hidden=hidden, space=space, network=None)
+        return updated(self, hidden=hidden, space=space, network=None)
 
-    def _batches(self, population: Population, weights: Array, rng: Rng) -> Points:
+    def _batches(self, population: Population, weights: Array, rng: Rng, rows: int = 0) -> Points:
         """(batches, rows, n): selected points in random order. A few points get fewer batches."""
         count = int(np.count_nonzero(weights))
-        shape = min(self.updates, 2 * count), max(LEAST_BATCH, EPOCHS * count // self.updates)
-        rows = rng.permutation(repeated(weights, shape[0] * shape[1], rng))
-        return population.points[rows.reshape(shape)]
+        rows = rows or max(LEAST_BATCH, EPOCHS * count // self.updates)
+        chosen = rng.permutation(repeated(weights, min(self.updates, 2 * count) * rows, rng))
+        return population.points[chosen.reshape(-1, rows)]
 
     def _starts(self, size: int, rng: Rng) -> Points:
         points = self.lessons.reshape(-1, self.space.n)
@@ -72,10 +72,13 @@ class BoltzmannMachine(Neural):
         return self._untrained(space.expect(Binary, self), space.n, space.n)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
+        from sklearn import config_context
         from sklearn.neural_network import BernoulliRBM
 
         flips = self.space.sample(1, rng) if self.network is None else self.flips
-        lessons = self._batches(population, weights, rng) ^ flips
+        # The machine keeps a chain for each row of a batch, and weighs the two alike.
+        rows = 0 if self.network is None else self.network.batch_size
+        lessons = self._batches(population, weights, rng, rows) ^ flips
         if (machine := deepcopy(self.network)) is None:
             machine = BernoulliRBM(self.hidden, batch_size=len(lessons[0]), random_state=_seed(rng))
             # From its own tiny weights the machine would learn nothing in so few updates.
@@ -83,10 +86,11 @@ class BoltzmannMachine(Neural):
             machine.components_ = start = rng.normal(0, 4 / sqrt(shape[1]), shape).astype("f4")
             machine.intercept_hidden_ = -start.sum(axis=1) / 2
             machine.intercept_visible_ = -start.sum(axis=0) / 2
-        for done, batch in enumerate(lessons.astype(np.float32)):
-            machine.learning_rate = self.rate * (1 - done / len(lessons))
-            machine.partial_fit(batch)
-        return replace(self, network=machine, lessons=lessons, flips=flips)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            for done, batch in enumerate(lessons.astype(float)):
+                machine.learning_rate = self.rate * (1 - done / len(lessons))
+                machine.partial_fit(batch)
+        return updated(self, network=machine, lessons=lessons, flips=flips)
 
     def sample(self, size: int, rng: Rng) -> Points:
         if (machine := self.network) is None:
@@ -126,7 +130,7 @@ class Denoiser(Neural):
         model = self._untrained(strings, int(widths.sum(dtype=float)), ceil(widths.sum() / 2))
         owners = np.arange(space.n).repeat(widths)
         codes = np.arange(len(owners)) - (widths.cumsum() - widths - bits)[owners]
-        return replace(model, owners=owners, codes=codes.astype(strings.dtype))
+        return updated(model, owners=owners, codes=codes.astype(strings.dtype))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         from sklearn.neural_network import MLPRegressor
@@ -144,7 +148,7 @@ class Denoiser(Neural):
         network.partial_fit(self._corrupted(clean, rng), clean.squeeze())
         if not network.loss_curve_:  # scikit-learn swallowed a Ctrl-C
             raise KeyboardInterrupt
-        return replace(self, network=network, lessons=lessons)
+        return updated(self, network=network, lessons=lessons)
 
     def sample(self, size: int, rng: Rng) -> Points:
         if self.network is None:

@@ -173,6 +173,15 @@ def test_a_network_leans_neither_to_ones_nor_to_zeros(name, rng):
     assert np.mean([model.sample(500, rng) for model in models]) == pytest.approx(0.5, abs=0.03)
 
 
+def test_the_machine_stays_even_when_fewer_points_are_selected(rng):
+    space = Binary(10)
+    model = algorithms.rbm_eda().model.prior(space)
+    for size in 8000, 2000:
+        population = Population.of(space.sample(size, rng), np.zeros(size))
+        model = model.fit(population, np.ones(size), rng)
+    np.testing.assert_allclose(model.sample(2000, rng).mean(axis=0), 0.5, atol=0.1)
+
+
 def test_the_autoencoder_ties_categories_together(rng):
     space = Categorical.each([3, 3, 3, 3, 2, 1])
     points = np.array([[0, 1, 2, 0, 1, 0], [1, 2, 0, 1, 0, 0], [2, 0, 1, 2, 0, 0]], np.uint8)
