@@ -1,6 +1,6 @@
 """Distributions over permutations."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import scipy
 from numba import njit
 
 from edalib.checks import fits, share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Permutation, Space
@@ -40,14 +40,13 @@ class NodeHistogram:
     def prior(self, space: Space) -> Self:
         n = space.expect(Permutation, self).n
         fits("the histogram and its copies", 5 * n, n, "use MallowsEDA or random keys")
-        return replace(self, probabilities=np.full((n, n), 1 / n))
+        return updated(self, probabilities=np.full((n, n), 1 / n))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         counts = self._counts(*population.selected(weights))
-        fresh = (counts / counts.sum(axis=1, keepdims=True) + self.bias / len(counts)) / (
-            1 + self.bias
-        )
-        return replace(self, probabilities=(1 - self.rate) * self.probabilities + self.rate * fresh)
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        fresh = (shares + self.bias / len(counts)) / (1 + self.bias)
+        return updated(self, probabilities=(1 - self.rate) * self.probabilities + self.rate * fresh)
 
     def sample(self, size: int, rng: Rng) -> Points:
         return self.complete(np.full((size, len(self.probabilities)), OPEN), rng)
@@ -99,21 +98,18 @@ class Mallows:
         check_count("floor", self.floor)
 
     def prior(self, space: Space) -> Self:
-        return replace(self, centre=np.arange(space.expect(Permutation, self).n), theta=0.0)
+        return updated(self, centre=np.arange(space.expect(Permutation, self).n), theta=0.0)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         points, weights = population.selected(weights)
         centre = np.argsort(weights @ points.argsort(axis=1), kind="stable")
         distance = max(np.average(_kendall(points, centre), weights=weights), self.floor, 1e-9)
-        choices = np.arange(1, len(centre) + 1)
 
         def excess(theta: float) -> float:
-            # The j-th insertion makes 0 to j - 1 inversions, with a truncated geometric law.
-            means = 1 / np.expm1(theta) - choices / np.expm1(np.minimum(choices * theta, 700))
-            return means.sum() - distance
+            return _mean_distance(len(centre), theta) - distance
 
         theta = scipy.optimize.brentq(excess, 1e-6, 50) if excess(1e-6) > 0 else 0.0
-        return replace(self, centre=centre, theta=theta)
+        return updated(self, centre=centre, theta=theta)
 
     def sample(self, size: int, rng: Rng) -> Points:
         choices, theta = np.arange(1, len(self.centre) + 1), max(self.theta, 1e-100)
@@ -159,28 +155,61 @@ def _fill(table: Array, points: Points, order: Array, uniforms: Array, chained: 
 
 
 @njit(cache=True)
+def _mean_distance(n: int, theta: float) -> float:
+    """The j-th insertion makes 0 to j - 1 inversions, with a truncated geometric law."""
+    total, untruncated = 0.0, 1 / np.expm1(theta)
+    for j in range(1, n + 1):
+        total += untruncated - j / np.expm1(min(j * theta, 700))
+    return total
+
+
+@njit(cache=True)
 def _kendall(points: Points, centre: Array) -> Array:
+    """A Fenwick tree counts the items so far by their rank in the centre."""
     n, distances = len(centre), np.zeros(len(points))
-    ranks, seen = np.empty(n, np.int64), np.empty(n, np.int64)
+    ranks = np.zeros(n, np.int64)
     for i in range(n):
         ranks[centre[i]] = i
-    for k, point in enumerate(points):
-        inversions = 0
+    for k in range(len(points)):
+        tree, inversions = np.zeros(n + 1, np.int64), 0
         for i in range(n):
-            seen[i] = rank = ranks[point[i]]
-            for j in range(i):
-                inversions += seen[j] > rank
+            below = ranks[points[k, i]]
+            above, inversions = below + 1, inversions + i
+            while below:
+                inversions -= tree[below]
+                below &= below - 1
+            while above <= n:
+                tree[above] += 1
+                above += above & -above
         distances[k] = inversions
     return distances
 
 
 @njit(cache=True)
 def _insert(centre: Array, jumps: Array) -> Points:
-    """Append the centre's items in turn, each jumping ahead of that many earlier ones."""
-    points = np.empty_like(jumps)
-    for k, point in enumerate(points):
-        for i, item in enumerate(centre):
-            for j in range(i, i - jumps[k, i], -1):
-                point[j] = point[j - 1]
-            point[i - jumps[k, i]] = item
+    """Append the centre's items in turn, each jumping ahead of that many earlier ones.
+
+    Read backwards, item i takes the free place that has ``i - jump`` free ones before it. All items
+    find theirs by halving the places, so a point takes n log n steps.
+    """
+    points, n, widest = np.empty_like(jumps), len(centre), 1
+    while 2 * widest < n:
+        widest *= 2
+    places, before, free = np.zeros(n, np.uint32), np.zeros(n, np.int64), np.zeros(n, np.int64)
+    for k in range(len(points)):
+        for i in range(n):
+            places[i], before[i] = 0, i - jumps[k, i]
+        half = widest
+        while half:
+            for place in range(0, n, 2 * half):
+                free[place] = half  # in the first half of the stretch that starts here
+            for back in range(n):
+                i = np.uint32(n - 1 - back)
+                start = places[i]
+                past = free[start] <= before[i]
+                places[i], before[i] = start + past * half, before[i] - past * free[start]
+                free[start] -= not past
+            half //= 2
+        for i in range(n):
+            points[k, places[i]] = centre[i]
     return points

@@ -74,6 +74,19 @@ def test_mallows_samples_its_own_density(theta, rng):
     assert follows(model.sample(20_000, rng), expected / expected.sum())
 
 
+@pytest.mark.parametrize("n", [1, 2, 16, 17, 300])
+def test_mallows_inverts_as_many_pairs_as_its_density_says(n, rng):
+    model, choices = Mallows(centre=rng.permutation(n), theta=0.05), np.arange(1, n + 1)
+    points = model.sample(400, rng)
+    assert (np.sort(points) == np.arange(n)).all()
+    ranks = model.centre.argsort()[points]
+    distances = np.triu(ranks[:, :, None] > ranks[:, None]).sum(axis=(1, 2))
+    peak = model.log_density(model.centre[None])
+    np.testing.assert_allclose((peak - model.log_density(points)) / 0.05, distances, atol=1e-6)
+    mean = sum(np.average(np.arange(j), weights=np.exp(-0.05 * np.arange(j))) for j in choices)
+    assert abs(distances.mean() - mean) <= 4 * distances.std() / np.sqrt(400)
+
+
 def test_mallows_recovers_its_parameters(rng):
     truth = Mallows(centre=rng.permutation(12), theta=0.6)
     model = fitted(Mallows(), truth.sample(3000, rng), rng)
