@@ -18,5 +18,4 @@ from edalib.algorithms.real_valued import *
 from edalib.algorithms.registry import Loop, catalogue, get, recipe
 from edalib.algorithms.strategies import *
 from edalib.algorithms.subsets import *
-from edalib.algorithms.trees import *
 from edalib.algorithms.undirected import *

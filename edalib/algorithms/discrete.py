@@ -25,7 +25,7 @@ from edalib.models.univariate import Univariate
 from edalib.search import EDA, Elitist, Generational, Scaled, Tournament, Truncation
 from edalib.search.compact import CompactGA, fixed
 from edalib.search.eda import Size
-from edalib.search.factorised import FDA
+from edalib.search.informed import FDA
 from edalib.search.niching import RestrictedTournament
 from edalib.search.stopping import Stop
 
@@ -49,7 +49,7 @@ __all__ = [
 STRINGS = ("binary", "categorical", "integer")
 PAIRS = Scaled(100, 10)
 BLOCKS = Scaled(100, 80)  # enough to find deceptive blocks of five bits
-EBNA = "Etxeberria and Larrañaga (1999)"
+HALVES: Loop = {"population": BLOCKS, "offspring": 0.5, "replace": Elitist(0)}  # BOA's loop
 
 
 @recipe("UMDA", "univariate", "Mühlenbein and Paaß (1996)", STRINGS)
@@ -112,7 +112,7 @@ def bmda(*, level: float = 0.05, links: Links = Links(), **loop: Unpack[Loop]) -
     Pelikan and Mühlenbein (1999). Our choices: the better half is selected, offspring replace the
     worse half, and a tree's root is its first variable, which does not alter the distribution.
     """
-    defaults: Loop = {"population": PAIRS, "offspring": 0.5, "replace": Elitist(0)}
+    defaults: Loop = HALVES | {"population": PAIRS}
     return EDA(BayesianNetwork(Forest(level), links=links), **defaults | loop)
 
 
@@ -167,9 +167,8 @@ def boa(
     multiplies the score by `kappa`. Our choices: unit pseudo-counts (K2), arcs that are only
     added, the better half selected, and offspring that replace the worse half.
     """
-    defaults: Loop = {"population": BLOCKS, "offspring": 0.5, "replace": Elitist(0)}
     learn = BayesianDirichlet(max_parents=max_parents, prior=prior, kappa=kappa)
-    return EDA(BayesianNetwork(learn, links=links), **defaults | loop)
+    return EDA(BayesianNetwork(learn, links=links), **HALVES | loop)
 
 
 @recipe("hBOA", "multivariate", "Pelikan and Goldberg (2006)", STRINGS)
@@ -188,7 +187,7 @@ def hboa(
     return EDA(DecisionTrees(weight=weight, links=links), **defaults | loop)
 
 
-@recipe("EBNA_BIC", "multivariate", EBNA, STRINGS)
+@recipe("EBNA_BIC", "multivariate", "Etxeberria and Larrañaga (1999)", STRINGS)
 def ebna_bic(
     *, max_parents: int | None = None, links: Links = Links(), **loop: Unpack[Loop]
 ) -> EDA:

@@ -9,7 +9,7 @@ from edalib.algorithms.registry import Loop, recipe
 from edalib.models.permutation import NodeHistogram
 from edalib.models.policy import Policy
 from edalib.search import EDA, Truncation
-from edalib.search.episodes import Episodic
+from edalib.search.informed import Episodic
 from edalib.search.recursive import Recursive
 
 __all__ = ["eda_rl", "reda"]

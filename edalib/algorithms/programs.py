@@ -5,12 +5,13 @@ from typing import Unpack
 
 from edalib.algorithms.registry import Loop, recipe
 from edalib.models import Model
-from edalib.models.prototype_tree import PrototypeTree
+from edalib.models.prototype_tree import NodeChoices, PrototypeTree
 from edalib.population import Points, Rng
-from edalib.search import EDA, Generational, Truncation
+from edalib.search import EDA, Elitist, Generational, Truncation, levelled
+from edalib.search.informed import Ardennes
 from edalib.spaces import Space
 
-__all__ = ["pipe"]
+__all__ = ["ardennes", "pipe"]
 
 
 @recipe("PIPE", "programs", "Salustowicz and Schmidhuber (1997)", ("program",))
@@ -34,9 +35,25 @@ def pipe(
     from the space's list instead of being drawn at random.
     """
     model = PrototypeTree(rate, mutation, mutation_step, elitism, terminal)
-    usual: Loop = {"population": 10, "select": Truncation(1), "replace": Generational()}
-    usual |= {"seeding": partial(_from_prior, model), "stop": None}  # mutation undoes a collapse
-    return EDA(model, **(usual | loop))
+    defaults: Loop = {"population": 10, "select": Truncation(1), "replace": Generational()}
+    defaults["seeding"] = partial(_from_prior, model)
+    defaults["stop"] = None  # mutation undoes a collapse
+    return EDA(model, **defaults | loop)
+
+
+@recipe("Ardennes", "programs", "Cagnini, Barros and Basgalupp (2017)", ("program",))
+def ardennes(**loop: Unpack[Loop]) -> EDA:
+    """Independent choices at the nodes of a tree, which starts full and learns where to end.
+
+    Cagnini, Barros and Basgalupp (2017), made for `ml.classification_tree`. The paper was not at
+    hand. As the survey describes it, the first trees have leaves on the last level only, and others
+    arise where the problem's ``"pruning"`` finds a pure node. As in the authors' code, the better
+    half stays and is counted, a tree that lacks a node votes at random there (here, by equal
+    shares), and the run ends when all values are equal.
+    """
+    defaults: Loop = {"population": 200, "offspring": 0.5, "replace": Elitist(0)}
+    defaults |= {"seeding": partial(_from_prior, NodeChoices()), "stop": levelled}
+    return Ardennes(NodeChoices(), **defaults | loop)
 
 
 def _from_prior(model: Model, space: Space, size: int, rng: Rng) -> Points:

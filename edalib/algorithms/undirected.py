@@ -6,10 +6,11 @@ The original papers were not at hand. Each recipe says which account it follows.
 from collections.abc import Iterable
 from typing import Unpack
 
-from edalib.algorithms.discrete import BLOCKS, PAIRS, STRINGS
+from edalib.algorithms.discrete import BLOCKS, HALVES, PAIRS, STRINGS
 from edalib.algorithms.registry import Loop, recipe
 from edalib.models.bayesian_network import BayesianNetwork
-from edalib.models.fitness import Augmented, Classifier, FitnessNetwork, subsets
+from edalib.models.classifier import Augmented, Classifier
+from edalib.models.fitness import FitnessNetwork, subsets
 from edalib.models.lasso import LassoSearch
 from edalib.models.markov import MarkovNetwork, Neighbours
 from edalib.models.neural import BoltzmannMachine, Denoiser
@@ -18,8 +19,6 @@ from edalib.search import EDA, Elitist, Scaled, Tournament, Truncation
 from edalib.search.niching import RestrictedTournament
 
 __all__ = ["dae_eda", "deum", "ebcoa", "l1boa", "moa", "rbm_eda"]
-
-HALVES: Loop = {"population": BLOCKS, "offspring": 0.5, "replace": Elitist(0)}  # BOA's loop
 
 
 @recipe("L1BOA", "multivariate", "Xu, Yang, Jia and Ding (2013)", STRINGS)
@@ -37,7 +36,8 @@ def l1boa(
     BOA's score and loop. A higher penalty drops more chance arcs, and soon a trap's too.
     With no penalty this is BOA.
     """
-    return EDA(BayesianNetwork(LassoSearch(penalty, max_parents), links=links), **HALVES | loop)
+    learn = LassoSearch(penalty, max_parents=max_parents)
+    return EDA(BayesianNetwork(learn, links=links), **HALVES | loop)
 
 
 @recipe("MOA", "Markov network", "Shakya and Santana (2012)", STRINGS)

@@ -3,9 +3,10 @@
 from edalib.models import copulas
 from edalib.models.base import Model, learned
 from edalib.models.bayesian_network import BayesianNetwork
+from edalib.models.classifier import Augmented, Classifier
 from edalib.models.cma import AdaptedGaussian
 from edalib.models.decision_trees import DecisionTrees
-from edalib.models.fitness import Augmented, Classifier, FitnessNetwork
+from edalib.models.fitness import FitnessNetwork
 from edalib.models.fronts import LeaderMixture, ObjectiveNetwork, Parzen
 from edalib.models.gaussian import Gaussian, IndependentGaussian
 from edalib.models.gaussian_network import (

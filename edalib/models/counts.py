@@ -28,7 +28,8 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, space: Discrete, columns: Array, chosen: Array) -> Self:
         """From (n, members) `columns`, of which those `chosen` count, with repeats."""
-        starts = np.concatenate([[0], space.cardinalities.cumsum()])
+        starts = np.zeros(space.n + 1, np.int64)
+        np.add.accumulate(space.cardinalities, out=starts[1:])
         bits = np.zeros((starts[-1], -(-len(chosen) // 64)), np.uint64)
         _pack(columns, chosen, starts, bits)
         return cls(bits, starts, len(chosen))
@@ -36,6 +37,10 @@ class Counts(NamedTuple):
     @property
     def cardinalities(self) -> Array:
         return self.starts[1:] - self.starts[:-1]
+
+    def seen(self) -> Array:
+        """How many of each variable's values occur."""
+        return np.add.reduceat(self.bits.any(axis=1), self.starts[:-1], dtype=int)
 
     def pairs(self) -> Array:
         """The joint frequency of every two (variable, code) rows."""

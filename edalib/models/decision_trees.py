@@ -1,13 +1,12 @@
 """A discrete network whose tables are decision trees, so that only some contexts are told apart."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import log
 from typing import Self
 
 import numpy as np
-from numba import njit
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.bayesian_network import Conditionals
 from edalib.models.counts import Counts
 from edalib.models.scores import Score
@@ -26,9 +25,6 @@ class DecisionTrees(Conditionals):
     weight: float = 0.5
     nodes: Array = learned()
 
-    def contexts(self, child: int, columns: Array) -> Array:
-        return _leaves(child, self.nodes, columns)
-
     def _heights(self) -> Array:
         return np.bincount(self.nodes[self.nodes[:, 1] < 0, 0])
 
@@ -40,22 +36,4 @@ class DecisionTrees(Conditionals):
         leaves = leaves[nodes[leaves, 0].argsort(kind="stable")]
         trees = nodes[leaves, 0]
         nodes[leaves, 2] = np.arange(len(trees)) - trees.searchsorted(trees)
-        return replace(self, parents=parents, nodes=nodes)
-
-
-@njit(cache=True)
-def _leaves(root: int, nodes: Array, columns: Array) -> Array:
-    """All points go down one level at a time, which leaves no branch to mispredict."""
-    at, moving = np.zeros(columns.shape[1], np.uint32), nodes[root, 1] >= 0
-    for k in range(len(at)):
-        at[k] = root
-    while moving:
-        moving = False
-        for k in range(len(at)):
-            test, first = nodes[at[k], 1], nodes[at[k], 2]
-            branch = np.uint32(first + columns[np.uint32(max(test, 0)), k])
-            at[k] += (test >= 0) * (branch - at[k])
-            moving |= nodes[at[k], 1] >= 0
-    for k in range(len(at)):
-        at[k] = nodes[at[k], 2]
-    return at
+        return updated(self, parents=parents, nodes=nodes)

@@ -1,7 +1,7 @@
-"""Models that learn from how good each point is, and not only from which points were selected."""
+"""A model of how good each point is, and not only of which points were selected."""
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Self
 
@@ -9,14 +9,10 @@ import numpy as np
 from numba import njit
 
 from edalib.checks import fits, whole
-from edalib.models.base import learned
-from edalib.models.bayesian_network import BayesianNetwork
-from edalib.models.counts import Counts
-from edalib.models.pairwise import information
-from edalib.models.structure import Links, forest
+from edalib.models.base import learned, updated
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points, Population, Rng
-from edalib.spaces import Binary, Discrete, Integer, Space
+from edalib.spaces import Binary, Space
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -65,7 +61,7 @@ class FitnessNetwork:
                 raise ValueError(f"interaction {term} is outside the variables, 0 to {n - 1}")
             members[term, t] = True
         zeros = np.zeros(len(terms))
-        return replace(self, terms=terms, members=members, coefficients=zeros, generation=0)
+        return updated(self, terms=terms, members=members, coefficients=zeros, generation=0)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         energies = -np.log1p(fitness(population))[weights != 0]
@@ -78,7 +74,7 @@ class FitnessNetwork:
             weighted @ (energies - self.coefficients @ centred),
         )
         coefficients = self.coefficients + change
-        return replace(self, coefficients=coefficients, generation=self.generation + 1)
+        return updated(self, coefficients=coefficients, generation=self.generation + 1)
 
     def sample(self, size: int, rng: Rng) -> Points:
         n = len(self.members)
@@ -134,61 +130,3 @@ def _sweep(products: Array, members: Array, coefficients: Array, noise: Array) -
         for t in own:
             for k in range(len(excess)):
                 products[t, k] = -products[t, k] if excess[k] > 0 else products[t, k]
-
-
-@dataclass(frozen=True)
-class Augmented:
-    """The last variable, the class, is a parent of all the others. If `tree`, those also form the
-    tree of greatest mutual information given the class."""
-
-    tree: bool = True
-
-    def __call__(self, counts: Counts, previous: Array, links: Links) -> Array:
-        parents, starts = np.zeros_like(previous), counts.starts[:-1]
-        parents[:-1, -1] = True
-        if self.tree:
-            shared = np.zeros_like(parents[1:, 1:], float)
-            for members in counts.bits[starts[-1] :]:
-                size = int(np.bitwise_count(members).sum())
-                own = Counts(counts.bits[: starts[-1]] & members, starts, size or 1)
-                shared += size * information(own.pairs(), starts)
-            parents[:-1, :-1] = forest(shared, links)
-        return parents
-
-
-@dataclass(frozen=True, eq=False)
-class Classifier:
-    """A Bayesian classifier of two classes: the selected points, and as many of the others.
-
-    Those are the `worst`, or else the next best. Each class is sampled in proportion to its mean
-    `fitness`. In the `network` the class is the last variable, and 1 stands for selected.
-    """
-
-    network: BayesianNetwork = BayesianNetwork(Augmented())
-    worst: bool = True
-
-    def prior(self, space: Space) -> Self:
-        codes = space.expect(Discrete, self)  # type: ignore[type-abstract]
-        self.network.links.masks(codes.n)  # refuses a link to the class
-        return replace(self, network=self.network.prior(Integer(0, [*codes.cardinalities - 1, 1])))
-
-    def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        selected, order = weights > 0, population.order()
-        others = order[~selected[order]][:: -1 if self.worst else 1][: selected.sum()]
-        counted = weights.astype(float)
-        counted[others] = weights[selected].mean()
-        labelled = replace(population, points=np.column_stack([population.points, selected]))
-        network, worth = self.network.fit(labelled, counted, rng), fitness(population)
-        means = np.array([[worth[others].sum() / max(1, len(others)), worth[selected].mean()]])
-        if means.any():
-            network = replace(network, tables=[*network.tables[:-1], means / means.sum()])
-        return replace(self, network=network)
-
-    def sample(self, size: int, rng: Rng) -> Points:
-        return np.ascontiguousarray(self.network.sample(size, rng)[:, :-1])
-
-    def graph(self) -> "nx.DiGraph":
-        """The arcs between variables. The class, a parent of them all, is left out."""
-        graph = self.network.graph()
-        graph.remove_node(len(graph) - 1)
-        return graph

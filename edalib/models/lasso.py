@@ -1,44 +1,38 @@
 """A network whose arcs are sought only where a sparse regression points."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from math import log, sqrt
 
 import numpy as np
 
-from edalib.checks import fits, whole
+from edalib.checks import fits
 from edalib.models.counts import Counts
+from edalib.models.multivariate import ScoreSearch
 from edalib.models.scores import Score
-from edalib.models.structure import Links, greedy_dag
 from edalib.models.univariate import check_count
 from edalib.population import Array
 
 
 @dataclass(frozen=True)
-class LassoSearch:
+class LassoSearch(ScoreSearch):
     """BOA's greedy search, among the pairs in which either variable helps to predict the other.
 
     Each is regressed on the others, with an L1 penalty of `penalty` x √(ln n / N) for N points.
     """
 
     penalty: float = 0.5
+    _: KW_ONLY
     max_parents: int | None = 4
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_count("penalty", self.penalty)
-        whole("max_parents", self.max_parents or 0, least=0)
 
-    def __call__(self, counts: Counts, previous: Array, links: Links) -> Array:
-        score, candidates = Score.of(counts, bayesian=True), self.candidates(counts)
-        return greedy_dag(
-            lambda child, parents: score.gains(child, parents, candidates[child] > parents),
-            np.zeros_like(previous),
-            len(previous) if self.max_parents is None else int(self.max_parents),
-            links,
-            grow_only=True,
-        )
+    def score(self, counts: Counts) -> Score:
+        return Score.of(counts, bayesian=True)
 
     def candidates(self, counts: Counts) -> Array:
-        """A symmetric mask of pairs. Each code but a variable's first is one regression."""
+        """Each code but a variable's first is one regression."""
         n, rows = len(counts.cardinalities), np.delete(counts.bits, counts.starts[:-1], axis=0)
         fits("the regressions' data and their copies", 3 * counts.size, len(rows), "use BOA")
         bits = np.unpackbits(rows.view(np.uint8), axis=1, count=counts.size, bitorder="little")

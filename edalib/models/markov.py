@@ -1,14 +1,14 @@
 """A Markov network, which has no order to draw its variables in, and so needs Gibbs sampling."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from math import ceil, log
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from edalib.checks import whole
-from edalib.models.base import learned
-from edalib.models.bayesian_network import BayesianNetwork, draw_code
+from edalib.models.base import learned, updated
+from edalib.models.bayesian_network import BayesianNetwork
 from edalib.models.counts import LARGEST_TABLE, Counts
 from edalib.models.pairwise import information
 from edalib.models.structure import LEAST_GAIN, Links
@@ -68,7 +68,7 @@ class MarkovNetwork:
 
     def prior(self, space: Space) -> Self:
         space.expect(Discrete, self)  # type: ignore[type-abstract]
-        return replace(self, local=self.local.prior(space), generation=0)
+        return updated(self, local=self.local.prior(space), generation=0)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         local, generation = self.local.fit(population, weights, rng), self.generation + 1
@@ -79,18 +79,17 @@ class MarkovNetwork:
                 joint = np.bincount(local.contexts(i, columns), weights, len(table)) * table.T
                 joint *= table.size / 2.0 ** (1 + local.parents[i].sum())  # as if for bits
                 powers = np.exp(generation * self.cooling * (joint - joint.max(axis=0)))
-                tables.append(np.ascontiguousarray((powers / powers.sum(axis=0)).T))
-            local = replace(local, tables=tables)
-        return replace(self, local=local, generation=generation)
+                tables.append((powers / powers.sum(axis=0)).T)
+            local = updated(local, tables=tables)
+        return updated(self, local=local, generation=generation)
 
     def sample(self, size: int, rng: Rng) -> Points:
         local, n = self.local, self.local.space.n
         columns = np.ascontiguousarray(local.space.sample(size, rng).T)
-        for _ in range(max(1, ceil(self.sweeps * log(n)))):
-            words = random_words(columns.shape, rng)
-            for i in rng.permutation(n).tolist():
-                columns[i] = 0
-                draw_code(i, local.tables[i], local.contexts(i, columns), words, columns)
+        sweeps = range(max(1, ceil(self.sweeps * log(n))))
+        local.redraw(
+            columns, ((random_words(columns.shape, rng), rng.permutation(n)) for _ in sweeps)
+        )
         return np.ascontiguousarray(columns.T)
 
     def graph(self) -> "nx.Graph":

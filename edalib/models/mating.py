@@ -1,13 +1,13 @@
 """The genetic algorithm's stand-in for a model: the selected points themselves."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from edalib.checks import share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.counts import repeated
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points, Population, Rng
@@ -51,10 +51,10 @@ class MatingPool:
         check_count("mutations", self.mutations)
 
     def prior(self, space: Space) -> Self:
-        return replace(self, space=space.expect(Discrete, self))  # type: ignore[type-abstract]
+        return updated(self, space=space.expect(Discrete, self))  # type: ignore[type-abstract]
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
-        return replace(self, points=population.points, weights=weights)
+        return updated(self, points=population.points, weights=weights)
 
     def sample(self, size: int, rng: Rng) -> Points:
         if self.points is None:

@@ -45,18 +45,23 @@ class ScoreSearch:
     def score(self, counts: Counts) -> Score:
         raise NotImplementedError
 
+    def candidates(self, counts: Counts) -> Array:
+        """A symmetric mask of the pairs that an arc may come to join."""
+        return np.ones((len(counts.cardinalities),) * 2, bool)
+
     def __call__(self, counts: Counts, previous: Array, links: Links) -> Array:
-        n, score = len(previous), self.score(counts)
-        most, everyone = n if self.max_parents is None else self.max_parents, np.ones(n, bool)
+        n, score, candidates = len(previous), self.score(counts), self.candidates(counts)
+        most = n if self.max_parents is None else self.max_parents
+        start = previous if self.warm else np.zeros((n, n), bool)
+        candidates |= start  # an arc can always leave
         if self.prior is not None:
             belief = np.where(Links(self.prior).masks(n)[0], -1, 1) * log(self.kappa)
 
         def gains(child: int, parents: Array) -> Array:
-            joining = everyone if np.count_nonzero(parents) < most else parents
-            own = score.gains(child, parents, joining if self.warm else joining > parents)
+            moves = candidates[child] if np.count_nonzero(parents) < most else parents
+            own = score.gains(child, parents, moves if self.warm else moves > parents)
             return own if self.prior is None else own + np.where(parents, -1, 1) * belief[child]
 
-        start = previous if self.warm else np.zeros_like(previous)
         return greedy_dag(gains, start, most, links, grow_only=not self.warm)
 
 

@@ -1,14 +1,16 @@
 """Chains, trees and forests of discrete variables, from the frequencies of pairs."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import scipy
+from numba import njit
 
 from edalib.checks import share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.models.bayesian_network import Conditionals
 from edalib.models.counts import Counts
 from edalib.models.structure import Links, chain, forest
@@ -44,15 +46,9 @@ class Forest:
         share("level", self.level)
 
     def __call__(self, counts: Counts, previous: Array, links: Links) -> Array:
-        pairs = counts.pairs()
-        own = np.where(pairs.diagonal() > 0, pairs.diagonal(), np.inf)
-        statistic = counts.size * (_by_variable(pairs**2 / own / own[:, None], counts.starts) - 1)
-        # Values that were not seen give no freedom.
-        seen = np.add.reduceat(own < np.inf, counts.starts[:-1], dtype=int)
-        free, kind = np.unique(seen - 1, return_inverse=True)
-        critical = scipy.special.chdtri(np.outer(free, free), self.level)[kind][:, kind]
-        dependent = (statistic > critical) & np.outer(seen > 1, seen > 1)
-        return forest(np.where(dependent, statistic, -np.inf), links)
+        statistic = counts.size * (_by_variable(_lifts(counts.pairs()), counts.starts) - 1)
+        statistic[statistic <= _critical(tuple(counts.seen().tolist()), self.level)] = -np.inf
+        return forest(statistic, links)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +70,7 @@ class DecayingTree(Conditionals):
         sizes = model.space.cardinalities
         own, owner = np.repeat(1 / sizes, sizes), np.repeat(np.arange(len(sizes)), sizes)
         pairs = np.where(owner[:, None] == owner, np.diag(own), np.outer(own, own))
-        return replace(model, pairs=pairs)
+        return updated(model, pairs=pairs)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         return self._structured(self._counted(population, weights, rng)[-1])
@@ -84,14 +80,14 @@ class DecayingTree(Conditionals):
         if self.pairs is not None:
             pairs = self.decay * self.pairs + (1 - self.decay) * pairs
         parents, own = forest(information(pairs, counts.starts), self.links), pairs.diagonal()
-        given = np.divide(
-            pairs, own[:, None], out=np.tile(own, (len(own), 1)), where=own[:, None] > 0
-        )
+        given = own[None].repeat(len(own), axis=0)  # stays so for a value that never occurs
+        np.divide(pairs, own[:, None], out=given, where=own[:, None] > 0)
         codes = [slice(*ends) for ends in pairwise(starts)]
-        tables = [own[None, child].copy() for child in codes]
-        for i, j in np.argwhere(parents).tolist():
-            tables[i] = given[codes[j], codes[i]].copy()
-        return replace(self, pairs=pairs, parents=parents, tables=tables)
+        tables = [
+            given[codes[j], codes[i]] if parents[i, j] else own[None, codes[i]]
+            for i, j in enumerate(parents.argmax(axis=1).tolist())
+        ]
+        return updated(self, pairs=pairs, parents=parents, tables=tables)
 
 
 def entropies(pairs: Array, starts: Array) -> Array:
@@ -105,5 +101,35 @@ def information(pairs: Array, starts: Array) -> Array:
     return joint.diagonal() + joint.diagonal()[:, None] - joint
 
 
+@lru_cache(1)
+def _critical(seen: tuple[int, ...], level: float) -> Array:
+    """[i, j]: the χ² that the pair must exceed. Values that were not seen give no freedom."""
+    free, kind = np.unique(np.subtract(seen, 1), return_inverse=True)
+    freedom = np.outer(free, free)
+    return np.where(freedom, scipy.special.chdtri(freedom, level), np.inf)[kind][:, kind]
+
+
+@njit(cache=True)
+def _lifts(pairs: Array) -> Array:
+    """P(a, b)² / P(a) P(b), whose sum over two variables' values is 1 + χ² / N."""
+    terms = np.zeros(pairs.shape)
+    for a in range(len(pairs)):
+        for b in range(len(pairs)):
+            if pairs[a, b]:
+                terms[a, b] = pairs[a, b] ** 2 / pairs[b, b] / pairs[a, a]
+    return terms
+
+
+@njit(cache=True)
 def _by_variable(terms: Array, starts: Array) -> Array:
-    return np.add.reduceat(np.add.reduceat(terms, starts[:-1], axis=0), starts[:-1], axis=1)
+    """[i, j]: the sum of the terms for the values of variables i and j."""
+    n = len(starts) - 1
+    sums, rows = np.zeros((n, n)), np.zeros((n, len(terms)))
+    for i in range(n):
+        for a in range(starts[i + 1] - 1, starts[i] - 1, -1):
+            for b in range(len(terms)):
+                rows[i, b] += terms[a, b]
+        for j in range(n):
+            for b in range(starts[j + 1] - 1, starts[j] - 1, -1):
+                sums[i, j] += rows[i, b]
+    return sums

@@ -34,7 +34,7 @@ class PC:
         n, score, sizes = len(previous), Score.of(counts), counts.cardinalities
         required, linked = links.masks(n)
         strength = np.array([score.gains(i, np.zeros(n, bool), linked[i]) for i in range(n)])
-        seen = np.add.reduceat(counts.bits.any(axis=1), counts.starts[:-1], dtype=int)
+        seen = counts.seen()
         freedom = np.outer(seen - 1, seen - 1)
         linked &= required | self._dependent(strength, freedom)
         separators: dict[frozenset[int], tuple[int, ...]] = {}
@@ -42,9 +42,8 @@ class PC:
             for given in combinations(np.flatnonzero(linked[i]).tolist(), depth + 1):
                 mask = np.zeros(n, bool)
                 mask[list(given)] = True
-                if (mask > linked[i]).any() or not (
-                    tested := linked[i] > (mask | required[i])
-                ).any():
+                tested = linked[i] & ~(mask | required[i])
+                if (mask & ~linked[i]).any() or not tested.any():  # earlier tests dropped links
                     continue
                 gains, others = score.gains(i, mask, tested), np.flatnonzero(tested)
                 kept = self._dependent(gains[others], freedom[i, others] * seen[mask].prod())

@@ -1,14 +1,14 @@
 """A distribution over episodes: a conditional random field that chooses an agent's actions."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
 import scipy
 from numba import njit
 
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
 from edalib.population import Array, Points, Population, Rng
 from edalib.spaces import Discrete, Space
 
@@ -44,7 +44,7 @@ class Policy:
     def prior(self, space: Space) -> Self:
         codes = space.expect(Discrete, self)  # type: ignore[type-abstract]
         k = int(codes.cardinalities.max())
-        return replace(self, space=codes, sights=np.zeros((1, k)), habits=np.zeros((k, k)))
+        return updated(self, space=codes, sights=np.zeros((1, k)), habits=np.zeros((k, k)))
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         actions, weights = population.selected(weights)
@@ -67,7 +67,7 @@ class Policy:
         average = sights[seen[np.arange(self.space.n) < lengths[:, None]]].mean(axis=0)
         values, vectors = np.linalg.eig(np.exp(habits + average))
         ahead = np.log(np.abs(vectors[:, values.real.argmax()]).clip(1e-300))
-        return replace(self, sights=sights if self.stepwise else sights + ahead, habits=habits)
+        return updated(self, sights=sights if self.stepwise else sights + ahead, habits=habits)
 
     def sample(self, size: int, rng: Rng) -> Points:
         actions = np.zeros((size, self.space.n), int)

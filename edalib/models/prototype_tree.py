@@ -1,13 +1,15 @@
-"""PIPE's model: a distribution over the instructions at each node of the largest tree."""
+"""Distributions over the instructions at each node of the largest tree."""
 
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 from numba import njit
 
 from edalib.checks import share
-from edalib.models.base import learned
+from edalib.models.base import learned, updated
+from edalib.models.univariate import ProbabilityVector
 from edalib.population import Array, Points, Population, Rng
 from edalib.programs import Program
 from edalib.spaces import Space
@@ -42,7 +44,7 @@ class PrototypeTree:
 
     def prior(self, space: Space) -> Self:
         trees = space.expect(Program, self)
-        return replace(self, space=trees, probabilities=self._blank(trees), elite=None)
+        return updated(self, space=trees, probabilities=self._blank(trees), elite=None)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         selected = population if weights.all() else population[weights > 0]
@@ -60,7 +62,7 @@ class PrototypeTree:
         while rng.random() < self.elitism:
             _teach(table, pool.points[elite], used[elite], self.rate, 1.0)
         self._prune(table)
-        return replace(self, probabilities=table, elite=pool[elite : elite + 1])
+        return updated(self, probabilities=table, elite=pool[elite : elite + 1])
 
     def sample(self, size: int, rng: Rng) -> Points:
         points = np.empty((size, self.space.n), self.space.dtype)
@@ -95,6 +97,28 @@ class PrototypeTree:
             widest = np.where(sure, table.argmax(axis=1), self.space.arities.argmax())
             dead = ~self.space.used(widest[None])[0]
             table[dead] = self._blank(self.space)[dead]
+
+
+@dataclass(frozen=True, eq=False)
+class NodeChoices(ProbabilityVector):
+    """``probabilities[node, instruction]``, counted in the trees as `prune` leaves them."""
+
+    prune: Callable[[Points], Points] | None = None
+
+    def prior(self, space: Space) -> Self:
+        trees = space.expect(Program, self)
+        table, splits = super().prior(trees).probabilities, trees.arities > 0
+        table[: trees.n // 2] = splits / splits.sum() if trees.depth else 0
+        return updated(self, space=trees, probabilities=table)
+
+    def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
+        trees, (points, weights) = self.space.expect(Program, self), population.selected(weights)
+        points = self.prune(points) if self.prune else points
+        table = super().prior(trees).probabilities
+        used, shares = trees.used(points), weights / weights.sum()
+        table *= (shares @ ~used)[:, None]
+        np.add.at(table, (np.arange(trees.n), points), used * shares[:, None])
+        return updated(self, probabilities=table)
 
 
 @njit(cache=True)

@@ -3,7 +3,6 @@
 A structure is a boolean matrix `parents`, with ``parents[child, parent]`` true for each arc.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
@@ -46,7 +45,9 @@ class Links:
 
     def masks(self, n: int) -> tuple[Array, Array]:
         """Symmetric (n, n) masks of the required pairs and of the allowed ones."""
-        required, allowed = np.zeros((n, n), bool), ~np.eye(n, dtype=bool)
+        required = np.zeros((n, n), bool)
+        allowed = ~required
+        allowed.flat[:: n + 1] = False
         for mask, pairs, value in (required, self.must, True), (allowed, self.must_not, False):
             for i, j in pairs:
                 if j >= n:
@@ -76,8 +77,8 @@ def chain(weights: Array, first: Array, links: Links = Links()) -> Array:
 def forest(weights: Array, links: Links = Links()) -> Array:
     """The forest of greatest symmetric `weights`, among the pairs whose weight is not -inf."""
     required, allowed = links.masks(len(weights))
-    parents = _prim(np.where(required, np.inf, np.where(allowed, weights, -np.inf)))
-    if (required > (parents | parents.T)).any():
+    parents = _prim(weights, required, allowed)
+    if links.must and (required > (parents | parents.T)).any():
         raise ValueError("a tree cannot hold required links that form a cycle")
     return parents
 
@@ -96,15 +97,11 @@ def greedy_dag(
     if links.must:
         place = np.argsort(ancestral_order(parents))
         parents |= required & (place[:, None] > place)
-    table = np.array([gains(child, parents[child]) for child in range(n)])
-    ancestors, ceilings = _ancestors(parents), np.full(n, np.inf)
-    toggles: Counter[tuple[int, int]] = Counter()
-    rules = required, allowed, max_parents, grow_only
-    while (move := _make_best_move(table, parents, ancestors, ceilings, *rules))[0] >= 0:
+    table = np.array(list(map(gains, range(n), parents)))
+    ancestors, ceilings, toggles = _ancestors(parents), np.full(n, np.inf), np.zeros((n, n), "i1")
+    climb = table, parents, ancestors, ceilings, toggles, required, allowed, max_parents, grow_only
+    while (move := _make_best_move(*climb))[0] >= 0:
         child, parent, reversed_ = move
-        toggles[child, parent] += 1
-        if toggles[child, parent] == MOST_TOGGLES:
-            allowed[child, parent] = False
         table[child] = gains(child, parents[child])
         if reversed_:
             table[parent] = gains(parent, parents[parent])
@@ -113,15 +110,17 @@ def greedy_dag(
 
 def ancestral_order(parents: Array) -> Array:
     """The variables, each after all its parents."""
-    return np.argsort(_ancestors(parents).sum(axis=1), kind="stable")
+    return _ancestors(parents).sum(axis=1).argsort(kind="stable")
 
 
 @njit(cache=True)
 def _chain(weights: Array, first: Array, required: Array, allowed: Array) -> tuple[Array, bool]:
     n = len(first)
     parents, used = np.zeros((n, n), np.bool_), np.zeros(n, np.bool_)
-    ties = required.sum(axis=1)
-    last = -1
+    ties, last = np.zeros(n, np.int64), -1
+    for i in range(n):
+        for j in range(n):
+            ties[i] += required[i, j]
     for _ in range(n):
         best, best_key = -1, (-1, 0.0)
         for j in range(n):
@@ -141,7 +140,7 @@ def _chain(weights: Array, first: Array, required: Array, allowed: Array) -> tup
 
 
 @njit(cache=True)
-def _prim(weights: Array) -> Array:
+def _prim(weights: Array, required: Array, allowed: Array) -> Array:
     n = len(weights)
     parents, used = np.zeros((n, n), np.bool_), np.zeros(n, np.bool_)
     nearest, closeness = np.zeros(n, np.int64), np.full(n, -np.inf)
@@ -152,8 +151,9 @@ def _prim(weights: Array) -> Array:
                 new = j
         used[new], parents[new, nearest[new]] = True, closeness[new] > -np.inf
         for j in range(n):
-            if weights[new, j] > closeness[j]:
-                nearest[j], closeness[j] = new, weights[new, j]
+            weight = np.inf if required[new, j] else weights[new, j]
+            if allowed[new, j] and weight > closeness[j]:
+                nearest[j], closeness[j] = new, weight
     return parents
 
 
@@ -181,6 +181,7 @@ def _make_best_move(
     parents: Array,
     ancestors: Array,
     ceilings: Array,
+    toggles: Array,
     required: Array,
     allowed: Array,
     max_parents: int,
@@ -199,7 +200,7 @@ def _make_best_move(
         ceilings[i], room = 0.0, parents[i].sum() < max_parents
         for j in range(n):
             gain = gains[i, j] + (gains[j, i] if parents[j, i] else 0.0)
-            if not gain > ceilings[i] or not allowed[i, j]:
+            if not gain > ceilings[i] or not allowed[i, j] or toggles[i, j] == MOST_TOGGLES:
                 continue
             if parents[i, j]:
                 legal = not grow_only and not required[i, j]
@@ -218,6 +219,7 @@ def _make_best_move(
 
     removal, reversal = parents[child, parent], parents[parent, child]
     parents[child, parent], parents[parent, child] = not removal, False
+    toggles[child, parent] += 1
     closure = _ancestors(parents) if removal or reversal else ancestors
     for i in range(n):
         if removal or reversal or i == child or parents[child, i]:

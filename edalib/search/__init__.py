@@ -9,12 +9,12 @@ from edalib.search.coordinates import BrentSTEP
 from edalib.search.differential import Differential
 from edalib.search.duels import Duels
 from edalib.search.eda import EDA, Scaled, Variation, sample, uniform
-from edalib.search.episodes import Episodic
 from edalib.search.evolution_strategy import EvolutionStrategy, Stalled
 from edalib.search.finite import Exhaustive
 from edalib.search.guided import GuidedMutation, Padded, Templates
 from edalib.search.hybrid import Flattened, Hybrid, RandomKeys, Rounded, unchanged
 from edalib.search.indicators import Diverse, Indicator, Pareto
+from edalib.search.informed import Episodic
 from edalib.search.islands import Islands
 from edalib.search.jump import GuidedJump
 from edalib.search.local import Climb, GuidedLocalSearch, Improve, Repair
