@@ -103,7 +103,7 @@ class Mallows:
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         points, weights = population.selected(weights)
         centre = np.argsort(weights @ points.argsort(axis=1), kind="stable")
-        distance = max(np.average(_kendall(points, centre), weights=weights), self.floor, 1e-9)
+        distance = max(float(weights @ _kendall(points, centre) / weights.sum()), self.floor, 1e-9)
 
         def excess(theta: float) -> float:
             return _mean_distance(len(centre), theta) - distance
@@ -204,10 +204,11 @@ def _insert(centre: Array, jumps: Array) -> Points:
             for place in range(0, n, 2 * half):
                 free[place] = half  # in the first half of the stretch that starts here
             for back in range(n):
-                i = np.uint32(n - 1 - back)
-                start = places[i]
-                past = free[start] <= before[i]
-                places[i], before[i] = start + past * half, before[i] - past * free[start]
+                item = np.uint32(n - 1 - back)
+                start = places[item]
+                past = free[start] <= before[item]
+                places[item] = start + past * half
+                before[item] -= past * free[start]
                 free[start] -= not past
             half //= 2
         for i in range(n):
