@@ -1,4 +1,4 @@
-"""The hybrids and the permutation algorithms: their own time, and their compiled moves."""
+"""The hybrids whose time goes into a problem's own compiled moves."""
 
 from functools import partial
 
@@ -9,13 +9,8 @@ import edalib
 from edalib import problems
 from edalib.study import data
 
-EVALUATIONS = 4000
-ORDERINGS = ["NHBSA", "EHBSA", "MallowsEDA", "RandomKeyEDA", None]
-REALS = ["HistogramEDA", "EDA/L", "DE", "DE/EDA"]
-
 
 def moves():
-    """Whole runs of the two hybrids whose time goes into a problem's own moves."""
     graphs = [problems.planted_clique(1000, 0.9, 0)]
     graphs += [data.load("C1000.9")] if data.available("C1000.9") else []
     runs = [(graph, "EA/G", 20_000) for graph in graphs]

@@ -5,14 +5,14 @@ as Debian's pocl-opencl-icd.
 """
 
 from argparse import ArgumentParser
-from functools import partial
+from functools import cache, partial
 
-from gaussian import race
+from catalogue import interfaces
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from threadpoolctl import threadpool_limits
-from timing import report, side_by_side
+from timing import from_peer, report, side_by_side
 
 import edalib
 from edalib import algorithms, problems
@@ -20,22 +20,31 @@ from edalib.algorithms.registry import recipe
 
 SHRUNK = "RegularizedEGNA, shrinkage"
 recipe(SHRUNK, "", "", ("real",))(partial(algorithms.regularized_egna, estimator="shrinkage"))
-DIAGONAL = [("current", "pateda", "GaussianUMDA"), ("edaspy", "EDAspy", "UMDAc")]
-FULL = [("current", "pateda", "GaussianEDA"), ("edaspy", "EDAspy", "EMNA")]
+DIAGONAL = ["pateda GaussianUMDA", "EDAspy UMDAc"]
+FULL = ["pateda GaussianEDA", "EDAspy EMNA"]
 USUAL = [(10, 100, 20), (50, 2000, 15)]  # variables, population, generations
-SPEDA = ("SPEDA", [("edaspy", "EDAspy", "SPEDA")], [(10, 100, 3)])
+SPEDA = ("SPEDA", ["EDAspy SPEDA"], [(10, 100, 3)])
 RACES = [  # only the first has a peer with the same kind of model; the others meet a plain one
-    ("RegularizedEGNA", [("current", "pateda", "GMRFEDA")], [(10, 100, 3), (50, 200, 2)]),
+    ("RegularizedEGNA", ["pateda GMRFEDA"], [(10, 100, 3), (50, 200, 2)]),
     ("BUMDA", DIAGONAL, USUAL),
     *((name, FULL, USUAL) for name in ("EDA2", "AMaLGaM")),
     *((name, FULL, [*USUAL, (500, 200, 5)]) for name in ("EDA-MCC", SHRUNK, "PPCA-EDA")),
 ]
 
 
+@cache
+def theirs(size, peer):
+    environment = "edaspy" if "EDAspy" in peer else "current"
+    return from_peer(environment, "catalogue.py", *size, f"real {peer}")[f"real {peer}"]
+
+
 def gaussians(races):
+    """Own microseconds an evaluation with a scalar objective, as the catalogue measures them."""
     for name, peers, sizes in races:
         for size in sizes:
-            yield race(name, peers, size, "peer", lambda peer: " ".join(peer[1:]))
+            own, peer = interfaces(name, *size)["scalar"], min(peers, key=partial(theirs, size))
+            row = {"algorithm": name, "size": f"{size[0]} x {size[1]}", "µs": own, "peer": peer}
+            yield row | {"its µs": theirs(size, peer), "times faster": theirs(size, peer) / own}
 
 
 def fronts(budget=10_000):

@@ -1,4 +1,4 @@
-"""Own time an evaluation of Relay and of CMA-ES, beside pycma's surrogate and plain variants."""
+"""Own time an evaluation of Relay, beside pycma's CMA-ES with a surrogate."""
 
 import warnings
 from contextlib import suppress
@@ -14,16 +14,18 @@ from edalib import problems
 with warnings.catch_warnings(action="ignore"):
     import cma
 
-FUNCTIONS = 3, 9, 7, 17  # of BBOB: line searches, descents, and twice the surrogate
+# BBOB functions by size. Relay meets f3 with line searches, f9 with descents, and f7 and f17 with
+# its surrogate.
+FUNCTIONS = {5: (7, 17), 10: (3, 9, 7, 17), 20: (7, 17)}
 BUDGET = 100  # evaluations a variable
 
 
-def ours(name):
-    return lambda f, n: edalib.minimize(f, [(-5, 5)] * n, name, seed=1)
+def ours(f, n):
+    edalib.minimize(f, [(-5, 5)] * n, "Relay", seed=1)
 
 
-def theirs(minimise):
-    return lambda f, n: minimise(f, np.ones(n), 2, {"seed": 1, "verbose": -9}, restarts=9)
+def theirs(f, n):
+    cma.fmin_lq_surr2(f, np.ones(n), 2, {"seed": 1, "verbose": -9}, restarts=9)
 
 
 def own_microseconds(run, function, n):
@@ -46,22 +48,12 @@ def own_microseconds(run, function, n):
 
 
 def rows():
-    pairs = {"Relay": ("surrogate", cma.fmin_lq_surr2), "CMA-ES": ("plain", cma.fmin2)}
-    for name, (variant, peer) in pairs.items():
-        for n in 5, 10, 20:
-            for function in FUNCTIONS[2 * (n != 10 or name != "Relay") :]:
-                own = min(own_microseconds(ours(name), function, n) for _ in range(3))
-                rounds = range(1 if variant == "surrogate" else 3)
-                other = min(own_microseconds(theirs(peer), function, n) for _ in rounds)
-                yield {
-                    "algorithm": name,
-                    "function": f"f{function}",
-                    "variables": n,
-                    "µs": own,
-                    "pycma's variant": variant,
-                    "its µs": other,
-                    "times faster": other / own,
-                }
+    for n, functions in FUNCTIONS.items():
+        for function in functions:
+            own = min(own_microseconds(ours, function, n) for _ in range(3))
+            other = own_microseconds(theirs, function, n)
+            row = {"function": f"f{function}", "variables": n, "Relay, µs": own}
+            yield row | {"pycma, µs": other, "times faster": other / own}
 
 
 if __name__ == "__main__":
