@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection._search import BaseSearchCV  # made for subclasses, as its docs say
+from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import Tags, get_tags
 
 from edalib.algorithms.mixed import mixed_eda
@@ -21,7 +21,7 @@ from edalib.spaces import Categorical
 CAUSE = "error_score='raise' shows the cause of a fit that fails"
 
 
-class SearchCV(BaseSearchCV):
+class SearchCV(RandomizedSearchCV):
     """`RandomizedSearchCV`, with candidates that learn from the scores so far.
 
     Its other parameters, its methods and its fitted attributes are those of that class.
@@ -52,12 +52,16 @@ class SearchCV(BaseSearchCV):
         error_score: Any = np.nan,
         return_train_score: bool = False,
     ) -> None:
-        super().__init__(estimator, scoring=scoring, n_jobs=n_jobs, refit=refit, cv=cv)
+        # The parent's own parameters, its distributions and their number of draws, do not apply.
+        super(RandomizedSearchCV, self).__init__(
+            estimator, scoring=scoring, n_jobs=n_jobs, refit=refit, cv=cv
+        )
         self.space, self.max_evaluations, self.algorithm = space, max_evaluations, algorithm
         self.verbose, self.pre_dispatch, self.random_state = verbose, pre_dispatch, random_state
         self.error_score, self.return_train_score = error_score, return_train_score
 
     def _run_search(self, evaluate_candidates: Callable[..., dict]) -> None:
+        """The hook that scikit-learn documents for searches that learn as they go."""
         space, budget = _as_mixed(self.space), whole("max_evaluations", self.max_evaluations)
         cv = _SameSplits(self.cv) if hasattr(self.cv, "split") else None
         errors, scores = [], []
@@ -80,7 +84,7 @@ class SearchCV(BaseSearchCV):
                     return scores[-len(rows) :]
             raise ValueError("the search follows one metric: name it, as in refit='accuracy'")
 
-        own = mixed_eda(population=min(16, max(8, budget // 3)))
+        default = mixed_eda(population=min(16, max(8, budget // 3)))
         sizes = [k for part in space.parts.values() for k in getattr(part, "cardinalities", [inf])]
         with warnings.catch_warnings():  # scikit-learn would warn again after each batch
             warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")
@@ -89,7 +93,9 @@ class SearchCV(BaseSearchCV):
             if prod(map(float, sizes)) <= budget:
                 score(np.array([*np.ndindex(*sizes)], float))
             else:
-                maximize_distinct(score, space, self.algorithm or own, budget, self.random_state)
+                maximize_distinct(
+                    score, space, self.algorithm or default, budget, self.random_state
+                )
         failed, total = len(self._lost) + np.isnan(scores).sum(), len(self._lost) + len(scores)
         if failed == total:
             raise errors[0] if errors else ValueError(f"every candidate scored NaN; {CAUSE}")
@@ -121,6 +127,8 @@ class SearchCV(BaseSearchCV):
 
 
 class _SameSplits:
+    """A splitter that repeats the first answer of another."""
+
     def __init__(self, cv: Any) -> None:
         self.cv, self.splits = cv, list[tuple]()
 
