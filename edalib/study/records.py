@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from edalib.study.runs import traces
+from edalib.study.runs import KEYS, traces
 
 FORMAT = 1
 
@@ -60,13 +60,9 @@ class Records:
         entry = self.index().fillna("").loc[name]
         if int(entry["format"]) > FORMAT:
             raise ValueError(f"a later edalib wrote {name!r}, in format {entry['format']}: upgrade")
-        # Labels such as "10" or "None" must come back as the text that they were.
-        read = partial(
-            pd.read_csv, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
-        table = read(self._path(name), dtype=dict.fromkeys(entry["texts"].split("|"), str))
+        table = _read_csv(self._path(name), entry["texts"].split("|"))
         if "trace" in table:
-            steps = read(self._path(name, ".traces"), usecols=["evaluations", "best"])
+            steps = _read_csv(self._path(name, ".traces"), KEYS)[["evaluations", "best"]]
             points, ends = steps.to_numpy(float), table["trace"].cumsum()
             table["trace"] = [points[end - size : end] for end, size in zip(ends, table["trace"])]
         return table
@@ -90,6 +86,16 @@ def flattened(table: pd.DataFrame) -> pd.DataFrame:
 
 def _is_text(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column.astype(object)) == "string"
+
+
+def _read_csv(path: Path, texts: list[str]) -> pd.DataFrame:
+    """Labels such as "10" or "None" come back as text, and floats to their last bit."""
+    read = partial(pd.read_csv, path, keep_default_na=False, na_values=[""])
+    table = read(dtype=dict.fromkeys(texts, str))
+    floats = table.select_dtypes(float).columns
+    # Python's parser is exact, and that of pandas 2 is not.
+    table[floats] = read(dtype=object, usecols=floats).astype(float)
+    return table
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

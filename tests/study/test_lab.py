@@ -31,6 +31,16 @@ def test_records_give_back_the_table_whole(clone):
     pd.testing.assert_frame_equal(study.Records(clone).load("runs", "abc"), runs, check_exact=True)
 
 
+@pytest.mark.filterwarnings("error")
+def test_records_keep_every_bit_of_a_float_beside_other_kinds_of_column(clone):
+    floats = [*np.random.default_rng(0).lognormal(0, 30, 500), np.nan, -np.inf]
+    table = pd.DataFrame({"x": floats, "count": 1, "flag": True, "empty": np.nan, "y": floats})
+    for own in table, table[["count"]], table[["x"]]:
+        study.Records(clone).save("floats", own, "abc")
+        loaded = study.Records(clone).load("floats", "abc")
+        pd.testing.assert_frame_equal(loaded, own, check_exact=True)
+
+
 def test_quick_keeps_nothing_and_recorded_computes_nothing(clone):
     Lab("a/b", "quick").compute("x", experiment, 3)
     assert not (clone / "data/results").exists()
