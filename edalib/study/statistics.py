@@ -21,8 +21,14 @@ class Interval(NamedTuple):
     high: float
 
     def __str__(self) -> str:
-        estimate, low, high = (figure(value, self.high - self.low) for value in self)
-        return f"{estimate} [{low}, {high}]"
+        width = self.high - self.low
+        # Two digits of the width are enough, if they also show how near an end comes to zero.
+        scale = min(width, *(abs(end) * 10 for end in (self.low, self.high) if end), 0.1)
+        if np.isfinite(self).all() and scale > 1e-4 and max(map(abs, self)) < 10:
+            texts = [f"{value:z.{1 - floor(log10(scale))}f}" for value in self]
+        else:
+            texts = [figure(value, width) for value in self]
+        return "{} [{}, {}]".format(*texts)
 
 
 def figure(value: float, error: float = 0.0) -> str:

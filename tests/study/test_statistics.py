@@ -75,6 +75,9 @@ def test_shown_text_stays_text():
 def test_an_interval_shows_enough_digits():
     assert str(Interval(48.8971, 48.895, 48.8992)) == "48.8971 [48.8950, 48.8992]"
     assert str(Interval(74163.9, 73000.2, np.inf)) == "74,164 [73,000, inf]"
+    assert str(Interval(0.02026, -0.005383, 0.0459)) == "0.020 [-0.005, 0.046]"
+    assert str(Interval(0.1, -0.00031, 0.2)) == "0.1000 [-0.0003, 0.2000]"
+    assert str(Interval(0, 0, 0)) == "0 [0, 0]"
 
 
 def test_best_values_are_compared_in_the_problems_direction():
