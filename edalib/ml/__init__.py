@@ -5,6 +5,7 @@ from edalib.ml.elimination import min_fill, moral, triangulation
 from edalib.ml.explanation import abduction
 from edalib.ml.features import FeatureSelector, feature_selection
 from edalib.ml.formulas import Law, regression_formula
+from edalib.ml.greedy import sequential
 from edalib.ml.hmm import HiddenMarkov, hidden_markov
 from edalib.ml.networks import Network, random_network, read_bif
 from edalib.ml.ordering import table_ordering

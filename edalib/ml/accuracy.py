@@ -56,12 +56,9 @@ def compiled(estimator: Any, X: Any, y: Any, splits: list) -> Accuracy | None:
         own: tuple
         if bayes:
             with np.errstate(divide="ignore"):
-                own = (
-                    np.log(model.class_prior_),
-                    model.theta_,
-                    (model.var_ - model.epsilon_).clip(0),
-                )
-            own += (model.var_smoothing * table[train].var(axis=0),)
+                priors = np.log(model.class_prior_)
+            spreads = (model.var_ - model.epsilon_).clip(0)
+            own = priors, model.theta_, spreads, model.var_smoothing * table[train].var(axis=0)
         elif model.effective_metric_ == "euclidean" and model.n_neighbors < len(train):
             own = table[train].T.copy(), truth[train], model.n_neighbors
         else:

@@ -70,9 +70,8 @@ class Posterior:
         order, largest = hidden[min_fill(joined[hidden][:, hidden])].tolist(), 1
         left = np.isin(range(len(parents)), hidden)
         for v in order:
-            largest = max(
-                largest, self.network.space.cardinalities[joined[v] & left].prod(dtype=float)
-            )
+            sizes = self.network.space.cardinalities[joined[v] & left]
+            largest = max(largest, sizes.prod(dtype=float))
             joined |= np.outer(joined[v], joined[v])
             left[v] = False
         fits("a table of the summation and its copies", int(largest), 4, "explain more variables")

@@ -111,9 +111,8 @@ class Validation:
 
     def fitted(self, point: Array) -> Pipeline:
         columns = FunctionTransformer(partial(_columns, np.flatnonzero(point)))
-        return Pipeline([("columns", columns), ("model", clone(self.estimator))]).fit(
-            self.X, self.y
-        )
+        steps = [("columns", columns), ("model", clone(self.estimator))]
+        return Pipeline(steps).fit(self.X, self.y)
 
     def _tried(self, mask: Array) -> float:
         try:
@@ -126,7 +125,7 @@ def _columns(kept: Array, X: Any) -> Any:
     return check_array(X, **LENIENT)[:, kept]
 
 
-def _search(n: int, most: int, budget: int) -> Search:
+def _default_search(n: int, most: int, budget: int) -> Search:
     """Features that help only jointly must meet by chance, which a tight limit makes rare."""
     size, tight = min(100, max(10, budget // 20)), most <= min(20, n / 4)
     scouts = min(0.6 * budget, 6 * (n / most) ** 2) if tight else budget / 5
@@ -190,7 +189,7 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
         def merit(points: Array) -> Array:
             scores = problem.function(points)
-            prices = self.penalty + 1e-13 * abs(np.nan_to_num(scores))
+            prices = self.penalty + 1e-13 * abs(np.nan_to_num(scores))  # which breaks ties
             tried.append((points.astype(bool), scores, scores - prices * points.sum(axis=1)))
             return tried[-1][2]
 
@@ -198,8 +197,8 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         if len(every := list(islice(chain.from_iterable(by_size), budget + 1))) <= budget:
             merit(np.array([np.bincount(own, minlength=n) for own in every]))
         else:
-            search = resolve(self.algorithm or _search(n, most, budget), Task(problem.space))
-            search = Hybrid(search, AtMost(most))
+            algorithm = self.algorithm or _default_search(n, most, budget)
+            search = Hybrid(resolve(algorithm, Task(problem.space)), AtMost(most))
             maximize_distinct(merit, problem.space, search, budget, self.random_state)
         subsets, scores, merits = map(np.concatenate, zip(*tried))
         if (failed := np.isnan(scores)).all():
@@ -214,10 +213,10 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
     def _most(self, n: int) -> int:
-        if self.max_features is None or isinstance(self.max_features, Integral):
-            return min(
-                n, whole("max_features", n if self.max_features is None else self.max_features)
-            )
+        if self.max_features is None:
+            return n
+        if isinstance(self.max_features, Integral):
+            return min(n, whole("max_features", self.max_features))
         share("max_features, unless an int,", self.max_features)
         return max(1, int(self.max_features * n * (1 + 1e-12)))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from edalib.ml.tables import checked, matching
+from edalib.ml.tables import checked, matching, numbered
 from edalib.population import Array
 from edalib.problems import Problem
 from edalib.problems.regression import SquaredError
@@ -27,7 +27,7 @@ def regression_formula(
     5 + 2 * (x0 * x0)
     """
     X, y, names = checked(X, np.asarray(y, float))
-    variables = names if all(map(str.isidentifier, names)) else checked(X)[2]
+    variables = names if all(map(str.isidentifier, names)) else numbered(len(names))
     error = ScaledError(tuple(np.ascontiguousarray(X.T)), y)
     space = Program(variables, functions, depth=depth)
     return Problem(error, space, name="formula", decode=partial(ScaledError.law, error, names))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
 from edalib.ml.tables import checked
@@ -26,8 +27,6 @@ def table_ordering(
     >>> problem([0, 1, 2, 0]), problem([1, 0, 2, 0])
     (4.0, 2.0)
     """
-    import pandas as pd
-
     if encoding not in ("keys", "positions"):
         raise ValueError(f"encoding must be 'keys' or 'positions', not {encoding!r}")
     stress = Stress(checked(table)[0], bool(diagonals))
@@ -38,9 +37,7 @@ def table_ordering(
     return Problem(stress, space, name="table ordering", vectorized=True, decode=decode)
 
 
-def _reordered(stress: "Stress", table: dict, x: Array) -> Any:
-    import pandas as pd
-
+def _reordered(stress: "Stress", table: dict, x: Array) -> pd.DataFrame:
     return pd.DataFrame.from_dict(table, "tight").iloc[stress.orders(np.asarray(x))]
 
 

@@ -3,8 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from edalib.population import Array
+
+
+def numbered(columns: int) -> list[str]:
+    """The names of columns that have none of their own."""
+    return [f"x{i}" for i in range(columns)]
 
 
 def checked(X: Any, y: Any = None) -> tuple[Array, Any, list[str]]:
@@ -18,13 +24,11 @@ def checked(X: Any, y: Any = None) -> tuple[Array, Any, list[str]]:
     if not np.isfinite(table).all():
         raise ValueError("X holds NaN or an infinity: fill those cells, or drop their rows")
     if y is not None:
-        import pandas as pd
-
         if (y := np.array(y)).shape != table.shape[:1]:
             raise ValueError(f"y must have one value for each of {len(table)} rows, not {y.shape}")
         if pd.Series(y).isin([np.inf, -np.inf]).any() or pd.isna(y).any():
             raise ValueError("y holds NaN or an infinity: drop those rows")
-    names = getattr(X, "columns", [f"x{i}" for i in range(table.shape[1])])
+    names = getattr(X, "columns", numbered(table.shape[1]))
     return table, y, [*map(str, names)]
 
 
@@ -33,7 +37,7 @@ def matching(X: Any, names: list[str]) -> Array:
     table, _, given = checked(X)
     if len(given) != len(names):
         raise ValueError(f"the model was fitted to {len(names)} columns, and X has {len(given)}")
-    if given == names or checked(table[:1])[2] in (given, names):
+    if given == names or numbered(len(names)) in (given, names):
         return table
     if absent := set(names) - set(given):
         raise ValueError(f"X lacks the column {min(absent)!r}, to which the model was fitted")

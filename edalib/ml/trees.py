@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from edalib.ml.tables import checked, matching
+from edalib.ml.tables import checked, matching, numbered
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points
 from edalib.problems import Problem
@@ -32,7 +32,8 @@ def classification_tree(X: Any, y: Any, depth: int = 3, *, penalty: float = 0.0)
     classes, codes = np.unique(y, return_inverse=True)
     if classes.dtype.kind == "f" and (classes % 1).any():
         raise ValueError("y must hold classes, not measurements: cut it into classes first")
-    space = Program("leaf", {f"x{i}": np.add for i in range(len(names))}, (), depth=depth)
+    # A feature is an instruction with two branches. Its function, `add`, is never called.
+    space = Program("leaf", dict.fromkeys(numbered(len(names)), np.add), (), depth=depth)
     grower = Grower(np.ascontiguousarray(X.T), np.argsort(X.T).copy(), codes, penalty)
     # Partials have a fingerprint, which bound methods lack.
     decode, prune = partial(Grower.tree, grower, names, classes), partial(Grower.pruned, grower)

@@ -1,11 +1,10 @@
 """Figures of runs, problems and models, drawn with matplotlib."""
 
 from edalib.plots.animations import animation
-from edalib.plots.comparisons import strips
 from edalib.plots.fronts import front
 from edalib.plots.graphs import graph
 from edalib.plots.growth import scaling
 from edalib.plots.interpretation import linkage, trajectories
-from edalib.plots.runs import convergence, distributions
+from edalib.plots.runs import convergence, distributions, strips
 from edalib.plots.spaces import generations, landscape
 from edalib.plots.style import COLOURS, use_style

@@ -1,10 +1,13 @@
-"""Figures of a study's runs on one problem."""
+"""Figures of a study's runs."""
 
 from itertools import cycle
+from math import ceil
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from edalib.plots.style import COLOURS, axes, plain
 from edalib.study.runs import traces
@@ -44,6 +47,21 @@ def distributions(runs: pd.DataFrame, column: str = "best", *, ax: Axes | None =
     ax.set(title=title, xlabel=plain(column), xscale=_scale(runs[column]))
     ax.set_ylim(len(samples) - 0.5, -0.5)
     return ax
+
+
+def strips(runs: pd.DataFrame, column: str = "best", across: int = 3) -> Figure:
+    """One panel of `distributions` for each problem, with at most `across` in a row."""
+    groups = runs.groupby("problem", sort=False)
+    across = min(across, len(groups))
+    down = ceil(len(groups) / across)
+    size = (7.5, down * (0.85 + 0.2 * runs["algorithm"].nunique()))
+    figure, panels = plt.subplots(down, across, figsize=size, sharey=True, squeeze=False)
+    for ax, (_, own) in zip(panels.flat, groups):
+        if distributions(own, column, ax=ax).get_xscale() == "log":
+            ax.locator_params("x", numticks=4)
+    for ax in panels.flat[len(groups) :]:
+        ax.remove()
+    return figure
 
 
 def _only_problem(runs: pd.DataFrame) -> str:

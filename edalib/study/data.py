@@ -11,12 +11,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from edalib.problems import Problem
 from edalib.problems.readers import read_dimacs, read_qaplib, read_tsplib
+
+if TYPE_CHECKING:
+    from edalib.ml import Network
 
 MANIFEST = Path(__file__).parents[2] / "data/manifest.csv"
 READERS = {"dimacs": read_dimacs, "qaplib": read_qaplib, "tsplib": read_tsplib}
@@ -52,9 +56,22 @@ def file(name: str) -> Path:
 def load(name: str) -> Problem:
     """A graph, assignment or tour, with its best known value as the optimum."""
     if (kind := file(name).parent.name) not in READERS:
-        raise ValueError(f"{name} holds data, not a problem: use data.table or data.file")
+        raise ValueError(f"{name} holds data, not a problem: use data.table, .network or .file")
     problem = READERS[kind](file(name))
     return replace(problem, name=name, optimum=float(manifest().loc[name, "best_known"]))
+
+
+def network(name: str) -> "Network":
+    """A Bayesian network of the manifest, or a constructed one of that size, such as "random-20".
+
+    >>> network("random-20").space.n
+    20
+    """
+    from edalib.ml import random_network, read_bif  # which import scikit-learn
+
+    if size := re.fullmatch(r"random-(\d+)", name):
+        return random_network(int(size[1]))
+    return read_bif(file(name))
 
 
 def table(name: str) -> tuple[pd.DataFrame, pd.Series | None]:

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from edalib.algorithms import get
 from edalib.checks import whole
 from edalib.population import Array
 from edalib.problems import Problem
 from edalib.run.minimize import optimize
+from edalib.search.base import Search
 from edalib.search.walks import RandomSampling
 from edalib.study import data
 from edalib.study.claims import LEVEL
@@ -42,6 +44,11 @@ def searched(
     searches = by_label(algorithms, str, str, "algorithms")
     methods = {label: Searched(task, own, options, control) for label, own in searches.items()}
     return methods | ({control: Searched(task, RandomSampling(), options)} if control else {})
+
+
+def edas(*names: str, population: int = 100) -> dict[str, Search]:
+    """EDAs by name, of one population size, that spend their budget even after they converge."""
+    return {name: get(name, population=population, stop=None) for name in names}
 
 
 def coded(name: str) -> tuple[Array, Array]:
@@ -142,9 +149,8 @@ def standings(runs: pd.DataFrame, baseline: str, *columns: str) -> pd.DataFrame:
     pairs |= {(label, f"over {baseline}"): baseline for label in board.index.drop(baseline)}
     table = gains(runs, *((label, other) for (label, _), other in pairs.items()))
     for cell, (gain, _, high), p in zip(pairs, table["gain"], table["p_holm"]):
-        board.loc[cell] = f"{gain:+.3f} ± {high - gain:.3f}{' *' * (p < LEVEL)}".replace(
-            " ", "\xa0"
-        )
+        text = f"{gain:+z.3f} ± {high - gain:.3f}{' *' * (p < LEVEL)}"
+        board.loc[cell] = text.replace(" ", "\N{NO-BREAK SPACE}")
     return board.rename_axis("method")
 
 

@@ -1,0 +1,43 @@
+"""The greedy searches of subsets, with which an EDA is compared."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edalib.checks import whole
+from edalib.population import Array
+from edalib.problems import Problem
+from edalib.spaces import Binary
+
+
+def sequential(
+    problem: Problem,
+    *,
+    forward: bool = True,
+    start: ArrayLike | None = None,
+    steps: int | None = None,
+) -> Array:
+    """Forward selection, or backward elimination: add, or drop, the member that scores best.
+
+    The path begins with no member, or with all, unless `start` is given. It goes on to its end or
+    for so many `steps`, even downhill. Returns the mask of its best subset, the smaller on a tie.
+
+    >>> worth = Problem(lambda x: x @ [2, -1, 0, 3], Binary(4), maximize=True, vectorized=True)
+    >>> sequential(worth).tolist(), sequential(worth, steps=1).tolist()
+    ([True, False, False, True], [False, False, False, True])
+    """
+    if not isinstance(problem.space, Binary) or problem.objectives > 1:
+        raise ValueError("a sequential search needs one bit a member, and one objective")
+
+    def costs(masks: Array) -> Array:
+        bits = masks.astype(problem.space.dtype)
+        values = np.array(problem.function(bits) if problem.vectorized else [*map(problem, bits)])
+        return np.where(np.isnan(values), np.inf, -values if problem.maximize else values)
+
+    n = problem.space.n
+    subset = np.full(n, not forward) if start is None else problem.space.encode([start])[0] > 0
+    path = [(costs(subset[None])[0], subset)]
+    for _ in range(min(np.sum(subset != forward), n if steps is None else whole("steps", steps))):
+        neighbours = subset ^ np.eye(n, dtype=bool)[subset != forward]
+        own = costs(neighbours)
+        path.append((own.min(), subset := neighbours[own.argmin()]))
+    return min(path, key=lambda step: (step[0], step[1].sum()))[1]
