@@ -1,12 +1,10 @@
 """Estimation of distribution algorithms."""
 
 from edalib import algorithms, designs, models, problems, search, theory
-from edalib.mixed import Mixed
 from edalib.population import Population
 from edalib.problems import Problem
-from edalib.programs import Program
 from edalib.run.journal import Journal, read_journal
 from edalib.run.minimize import Options, maximize, minimize, optimize
 from edalib.run.optimizer import Optimizer
 from edalib.run.result import Result
-from edalib.spaces import Binary, Categorical, Discrete, Integer, Permutation, Real
+from edalib.spaces import Binary, Categorical, Discrete, Integer, Mixed, Permutation, Program, Real

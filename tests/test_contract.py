@@ -23,7 +23,7 @@ from edalib import (
     problems,
 )
 from edalib.algorithms.registry import lookup
-from edalib.programs import Formula
+from edalib.spaces import Formula
 
 BUDGET = 330
 CATALOGUE = [row for row in algorithms.catalogue().itertuples() if "objectives" not in row.needs]

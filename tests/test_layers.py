@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "edalib"
 LAYERS = [
-    {"checks", "fingerprints", "mixed", "pareto", "population", "programs", "spaces"},
+    {"checks", "fingerprints", "pareto", "population", "spaces"},
     {"models", "problems", "theory"},
     {"search"},
     {"algorithms"},

@@ -9,11 +9,10 @@ from edalib.algorithms.mixing import for_strings
 from edalib.algorithms.pareto import for_fronts
 from edalib.algorithms.real_default import for_boxes
 from edalib.algorithms.registry import get, lookup
-from edalib.mixed import Mixed
 from edalib.search import GuidedJump, Hybrid, Improve, Restarts, Rounded, Search, Task
 from edalib.search.finite import Exhaustive
 from edalib.search.hybrid import Flattened
-from edalib.spaces import Categorical, Discrete, Real, Space
+from edalib.spaces import Categorical, Discrete, Mixed, Real, Space
 
 FEW_POINTS = 5040  # a space of at most so many is remembered whole
 # A problem that offers its own moves gets the hybrid that was made for them.

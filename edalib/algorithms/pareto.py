@@ -6,14 +6,13 @@ import numpy as np
 
 from edalib.algorithms.registry import Loop, recipe
 from edalib.checks import whole
-from edalib.mixed import Mixed
 from edalib.models import Joined, Model, NodeHistogram, Univariate
 from edalib.models.fronts import LeaderMixture, ObjectiveNetwork, Parzen
 from edalib.population import Array, Population, Rng
 from edalib.search import EDA, Asking, Elitist, Scaled, State, Task, Truncation, best_first
 from edalib.search.indicators import Diverse, Indicator, Pareto
-from edalib.search.resampling import KernelMargins, resample
-from edalib.spaces import Integer, Permutation, Real, Space
+from edalib.search.resampling import Jitter, resample
+from edalib.spaces import Integer, Mixed, Permutation, Real, Space
 
 __all__ = ["mbn_eda", "midea", "moped"]
 
@@ -113,5 +112,5 @@ def _margins(space: Space) -> Model:
     if isinstance(space, Mixed):
         return Joined({name: _margins(part) for name, part in space.parts.items()})
     if isinstance(space, Real | Integer):
-        return KernelMargins()
+        return Jitter()
     return NodeHistogram(bias=0.1) if isinstance(space, Permutation) else Univariate(smoothing=1)

@@ -11,7 +11,7 @@ from edalib.ml.tables import checked, matching, numbered
 from edalib.population import Array
 from edalib.problems import Problem
 from edalib.problems.regression import SquaredError
-from edalib.programs import Formula, Program
+from edalib.spaces import Formula, Program
 
 
 def regression_formula(

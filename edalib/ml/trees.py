@@ -12,7 +12,7 @@ from edalib.ml.tables import checked, matching, numbered
 from edalib.models.univariate import check_count
 from edalib.population import Array, Points
 from edalib.problems import Problem
-from edalib.programs import Formula, Program
+from edalib.spaces import Formula, Program
 
 
 def classification_tree(X: Any, y: Any, depth: int = 3, *, penalty: float = 0.0) -> Problem:

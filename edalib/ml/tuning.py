@@ -13,10 +13,9 @@ from sklearn.utils import Tags, get_tags
 
 from edalib.algorithms.mixed import mixed_eda
 from edalib.checks import instance, whole
-from edalib.mixed import Mixed
 from edalib.ml.distinct import maximize_distinct
 from edalib.population import Points
-from edalib.spaces import Categorical
+from edalib.spaces import Categorical, Mixed
 
 CAUSE = "error_score='raise' shows the cause of a fit that fails"
 

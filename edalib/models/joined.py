@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from edalib.mixed import Mixed
 from edalib.models.base import Model, learned, updated
 from edalib.population import Array, Points, Population, Rng
-from edalib.spaces import Space
+from edalib.spaces import Mixed, Space
 
 if TYPE_CHECKING:
     import networkx as nx

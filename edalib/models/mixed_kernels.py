@@ -8,11 +8,9 @@ import numpy as np
 from numba import njit
 
 from edalib.checks import share
-from edalib.mixed import Mixed
 from edalib.models.base import learned, updated
 from edalib.population import Array, Points, Population, Rng
-from edalib.programs import Program
-from edalib.spaces import Discrete, Integer, Permutation, Real, Space
+from edalib.spaces import Discrete, Integer, Mixed, Permutation, Program, Real, Space
 
 REAL, WHOLE, LABEL, ITEM = range(4)  # what a column holds
 

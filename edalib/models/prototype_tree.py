@@ -11,8 +11,7 @@ from edalib.checks import share
 from edalib.models.base import learned, updated
 from edalib.models.univariate import ProbabilityVector
 from edalib.population import Array, Points, Population, Rng
-from edalib.programs import Program
-from edalib.spaces import Space
+from edalib.spaces import Program, Space
 
 EPSILON = 1e-6  # keeps the ratio of two errors defined at zero
 FINENESS = 0.1  # of the steps toward a target probability, as a share of the learning rate

@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from edalib.checks import whole
-from edalib.mixed import Mixed
 from edalib.problems.constraints import listed
-from edalib.spaces import Space, as_space
+from edalib.spaces import Mixed, Space, as_space
 
 
 def itself(x: Any) -> Any:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from edalib.population import Array
 from edalib.problems.problem import Problem
-from edalib.programs import Formula, Program
+from edalib.spaces import Formula, Program
 
 __all__ = ["symbolic_regression"]
 

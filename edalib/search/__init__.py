@@ -25,7 +25,7 @@ from edalib.search.ranking import best_first, by_value
 from edalib.search.recursive import Recursive
 from edalib.search.relay import Relay
 from edalib.search.replacement import *
-from edalib.search.resampling import KernelMargins, resample
+from edalib.search.resampling import Jitter, resample
 from edalib.search.restarts import Restarts
 from edalib.search.seeding import uniform_design
 from edalib.search.selection import *

@@ -5,19 +5,18 @@ from typing import Self
 
 import numpy as np
 
-from edalib.mixed import Mixed
 from edalib.models.base import learned, updated
 from edalib.models.counts import repeated
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
 from edalib.search.guided import redraw
-from edalib.spaces import Integer, Permutation, Real, Space
+from edalib.spaces import Integer, Mixed, Permutation, Real, Space
 
 JOINT = 0.25  # the share of children that make a joint move
 
 
 @dataclass(frozen=True, eq=False)
-class KernelMargins:
+class Jitter:
     """Independent real or whole variables: the value of a random selected point, plus noise.
 
     The noise has a random scale, up to that of the gap between two other points. Two values in
@@ -86,7 +85,7 @@ def _varied(state: State, parents: Points, rates: Array, joint: int, rng: Rng) -
         return np.hstack(parts, dtype=float)
     chances = rng.random((size, n))
     children = redraw(state, parents, chances < rates, rng)
-    if isinstance(model, KernelMargins) and joint:
+    if isinstance(model, Jitter) and joint:
         first, second = parents[rng.integers(size, size=(2, joint))].astype(float)
         steps = rng.random((joint, 1)) ** 2 * (first - second)
         children[:joint] = model.placed(parents[:joint] + steps)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from edalib.checks import whole
 from edalib.population import Array, Points
-from edalib.spaces import Discrete
+from edalib.spaces.discrete import Discrete
 
 MAX_DEPTH = 12  # 8,191 nodes a row
 PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}

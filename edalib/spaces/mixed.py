@@ -10,7 +10,7 @@ import numpy as np
 
 from edalib.checks import instance, whole
 from edalib.population import Array, Points, Rng
-from edalib.spaces import Space
+from edalib.spaces.base import Space
 
 
 @dataclass(eq=False)

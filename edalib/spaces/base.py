@@ -1,0 +1,65 @@
+"""What every space offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from math import inf
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from edalib.population import Points, Rng
+
+S = TypeVar("S", bound="Space")
+
+
+class Space(ABC):
+    """The set that a search draws from, with `n` columns a point."""
+
+    kind: ClassVar[str]
+    n: int
+    dtype: Any = float  # of the stored rows
+    scalar = False  # no `n` was given, so as a part of `Mixed` it is one plain value
+
+    @abstractmethod
+    def sample(self, size: int, rng: Rng) -> Points:
+        """Uniform random points."""
+
+    @abstractmethod
+    def decode(self, points: Points) -> Any:
+        """The points as the objective gets them, sharing no memory with `points`."""
+
+    @property
+    def size(self) -> float:
+        """How many different rows there are; infinite if more than can be counted."""
+        return inf
+
+    def batch(self, points: Points) -> Any:
+        """The points as a vectorised objective gets them."""
+        return self.decode(points)
+
+    def encode(self, xs: Sequence[Any]) -> Points:
+        """The rows that `decode` turns into these points. Raises ValueError if one is outside."""
+        raise TypeError(f"{type(self).__name__} has no `encode`, so it cannot take given points")
+
+    def is_point(self, x: Any) -> bool:
+        """Whether `x` looks like one point, as opposed to several."""
+        return is_sized(x) and len(x) > 0 and not any(np.iterable(value) for value in x)
+
+    def repair(self, points: Points) -> Points:
+        """The points moved into the space. The argument is left as it is."""
+        return points
+
+    def expect(self, kind: type[S], user: object) -> S:
+        """This space, provided that it is of the kind on which `user` works."""
+        if not isinstance(self, kind):
+            raise ValueError(
+                f"{type(user).__name__} works on {kind.kind} spaces, and this one is {self.kind}: "
+                f"choose an algorithm that algorithms.catalogue() lists for {self.kind!r}"
+            )
+        return self
+
+
+def is_sized(x: Any) -> bool:
+    return hasattr(x, "__len__") and np.iterable(x)

@@ -1,0 +1,56 @@
+"""Reading bounds, and checking given points against them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edalib.checks import whole
+from edalib.population import Array
+
+LARGEST = 1e100  # sums of squared coordinates stay finite
+
+
+def limits_of(low: ArrayLike, high: ArrayLike, n: int | None) -> tuple[Array, Array]:
+    ends = [np.array(end, float, ndmin=1) for end in (low, high)]
+    n = whole("n", max(end.size for end in ends) if n is None else n)
+    if any(end.shape not in {(1,), (n,)} for end in ends):
+        shapes = " and ".join(str(end.shape) for end in ends)
+        raise ValueError(f"low and high must be one number or {n} each, not of shapes {shapes}")
+    lows, highs = (np.full(n, end) for end in ends)
+    if not (np.abs([lows, highs]) <= LARGEST).all():
+        raise ValueError(
+            f"bounds must be finite and within ±{LARGEST:g}; to search without bounds, "
+            "give the box to start in as Real(low, high, n, bounded=False)"
+        )
+    if (lows > highs).any():
+        i = np.argmax(lows > highs)
+        raise ValueError(f"variable {i} has low {lows[i]:g} above high {highs[i]:g}: swap them")
+    return lows, highs
+
+
+def is_scalar(low: ArrayLike, high: ArrayLike, n: int | None) -> bool:
+    return n is None and np.ndim(low) == np.ndim(high) == 0
+
+
+def within(xs: Sequence[Any], low: Array, high: Array) -> Array:
+    values = np.array(list(xs) if np.ndim(xs) == 1 else xs, float, order="C")
+    if len(values) and values.shape[1:] != low.shape:
+        raise ValueError(f"a point has {len(low)} variables, and these have shape {values.shape}")
+    values = values.reshape(-1, len(low))
+    for row, i in np.argwhere(~((low <= values) & (values <= high))):
+        raise ValueError(
+            f"variable {i} of point {row} is {values[row, i]:g}, "
+            f"which is not within [{low[i]:g}, {high[i]:g}]"
+        )
+    return values
+
+
+def whole_within(xs: Sequence[Any], low: Array, high: Array) -> Array:
+    values = within(xs, low, high)
+    if (values % 1).any():
+        raise ValueError(f"{values[values % 1 > 0][0]:g} is not a whole number")
+    return values.astype(np.int64)
