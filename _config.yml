@@ -14,14 +14,6 @@ execute:
 
 bibtex_bibfiles:
   - references.bib
-  - gaussians.bib
-  - markov.bib
-  - opening.bib
-  - real.bib
-  - strings.bib
-  - estimators.bib
-  - supervised.bib
-  - networks.bib
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
