@@ -38,3 +38,4 @@ sphinx:
     html_theme_options:
       use_download_button: true
       search_bar_text: Search the book
+      navbar_persistent: []  # or the parent theme adds a second search box and a second menu button

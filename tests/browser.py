@@ -74,7 +74,19 @@ def test_a_page_is_whole_and_asks_for_nothing_outside(browser, path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_search_finds_a_chapter(browser):
-    with browser.new_page() as page:
-        page.goto(f"{(HTML / 'search.html').as_uri()}?q=vine")
+@pytest.mark.parametrize("width", [1300, 390])
+def test_the_one_search_button_leads_to_a_chapter(browser, width):
+    with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        page.goto((HTML / "glossary.html").as_uri())
+        page.locator(".search-button__button:visible").click()  # refuses if there are two
+        page.locator("input[type=search]:visible").fill("vine")
+        page.keyboard.press("Enter")
         assert page.wait_for_selector("ul.search a[href*='chapters/copula']")
+
+
+def test_a_phone_can_open_the_table_of_contents(browser):
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto((HTML / "glossary.html").as_uri())
+        page.locator(".bd-header-article .primary-toggle").click()
+        page.locator(".bd-docs-nav").get_by_text("Quick start").click()
+        page.wait_for_url("**/quick_start.html")
