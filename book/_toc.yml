@@ -32,22 +32,20 @@ parts:
       - file: manual/real_problems
       - file: manual/objectives
       - file: manual/studies
+      - file: manual/interpretation
       - file: manual/long_runs
       - file: manual/scikit_learn
       - file: manual/your_own_algorithm
       - file: manual/reproducing
+      - file: manual/benchmark_files
   - caption: Manual of the families
     chapters:
-      - file: manual/real_default
-      - file: manual/discrete_defaults
-      - file: manual/strings
-      - file: manual/undirected
-      - file: manual/interpretation
+      - file: manual/reals
       - file: manual/copulas
+      - file: manual/strings
       - file: manual/hybrids
       - file: manual/programs
-      - file: manual/trees_and_formulas
-      - file: manual/networks
+      - file: manual/learning_tasks
   - caption: Reference
     chapters:
       - file: manual/catalogue
