@@ -14,14 +14,6 @@ execute:
 
 bibtex_bibfiles:
   - references.bib
-  - gaussians.bib
-  - markov.bib
-  - opening.bib
-  - real.bib
-  - strings.bib
-  - estimators.bib
-  - supervised.bib
-  - networks.bib
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, dollarmath]
@@ -46,3 +38,4 @@ sphinx:
     html_theme_options:
       use_download_button: true
       search_bar_text: Search the book
+      navbar_persistent: []  # or the parent theme adds a second search box and a second menu button
