@@ -134,6 +134,7 @@ class Frank(Pair):
         return probability(z)
 
     def _log_density(self, u: Array, v: Array) -> Array:
+        # The denominator's root, over e^-θ min(u, v), is two terms of one sign: no digits cancel.
         top, theta = np.maximum(u, v), self.theta
         gap = -theta * abs(u - v)
         below = np.expm1(-theta * top) + np.exp(gap) * np.expm1(theta * (top - 1))

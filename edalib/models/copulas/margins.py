@@ -148,8 +148,9 @@ class BetaMargins(NormalMargins):
         """The variables that are not yet normal, and their two shapes."""
         below, above = -self._standard(self.box.low), self._standard(self.box.high)
         inside = (below > 0) & (above > 0)
-        total = np.maximum(below * above - 1, 0.1) / np.where(inside, below + above, 1)
-        a, b = total * below, total * above
+        with np.errstate(over="ignore"):  # infinite shapes count as normal
+            total = np.maximum(below * above - 1, 0.1) / np.where(inside, below + above, 1)
+            a, b = total * below, total * above
         wide = inside & (np.minimum(a, b) < NEARLY_NORMAL)
         return wide, a[wide], b[wide]
 
@@ -157,7 +158,8 @@ class BetaMargins(NormalMargins):
 def _beta_quantiles(a: Array, b: Array, scores: Array) -> Array:
     """Inverting a beta is slow, so many scores are read off a Chebyshev series of the logarithm.
 
-    A column whose series has not converged to twelve digits is inverted score by score.
+    A column is inverted score by score unless its series has converged to twelve digits, and to
+    nine of its own spread, which is tiny once a variable has gathered at its upper bound.
     """
 
     def inverted(z: Array, columns: Array | slice = slice(None)) -> Array:
@@ -170,6 +172,7 @@ def _beta_quantiles(a: Array, b: Array, scores: Array) -> Array:
         logs = np.log(inverted(np.outer(nodes, reach)))
         series = np.linalg.solve(chebyshev.chebvander(nodes, DEGREE), logs)
         shares = np.exp(chebyshev.chebval(scores / reach, series, tensor=False))
-    rough = ~(abs(series[-4:]).max(axis=0) < 1e-12)
+        tolerance = np.minimum(1e-12, 1e-9 * np.ptp(logs, axis=0))
+    rough = ~(abs(series[-4:]).max(axis=0) < tolerance)
     shares[:, rough] = inverted(scores[:, rough], rough)
     return shares

@@ -142,6 +142,8 @@ def _interpolated(values: Array, known: Array, wanted: Array) -> Array:
         for k, j in enumerate(cells):
             if x[k] < xs[0] or x[k] >= xs[-1]:
                 results[k, i] = ys[0] if x[k] < xs[0] else ys[-1]
+            elif x[k] == xs[j]:  # between subnormal knots the slope is infinite
+                results[k, i] = ys[j]
             else:
                 after = j + np.uint64(1)
                 results[k, i] = (ys[after] - ys[j]) / (xs[after] - xs[j]) * (x[k] - xs[j]) + ys[j]

@@ -123,3 +123,22 @@ def test_tabulated_margins_are_read_as_numpy_would_under_ties(size, rng):
     x = np.tile(np.arange(-1, 5, 0.25)[:, None], 3)
     levels = np.transpose([*map(np.interp, x.T, ours.knots, ours.levels)])
     assert_allclose(special.ndtr(ours.scores(x)), (1 + (size - 1) * levels) / (size + 1))
+
+
+def test_subnormal_points_keep_the_scores_of_their_ranks():
+    points = np.array([[3.0], [1.0], [2.0]]) * 1e-312
+    assert_allclose(special.ndtr(fitted("empirical", points).scores(points)).T, [[0.75, 0.25, 0.5]])
+
+
+def test_beta_quantiles_keep_their_digits_against_the_upper_bound(rng):
+    ours = fitted("beta", 1 - 1e-11 * rng.gamma(0.01, size=(200, 40)), Real(0, 1, 40))
+    z = rng.standard_normal((200, 40))
+    few_at_a_time = np.vstack([ours.quantiles(part) for part in np.split(z, 4)])
+    assert (abs(ours.quantiles(z) - few_at_a_time) <= 1e-6 * ours.deviation).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_beta_too_narrow_for_its_shapes_is_a_normal(rng):
+    points, z = 1e-156 * rng.standard_normal((20, 1)), rng.standard_normal((5, 1))
+    beta, normal = (fitted(name, points, Real(-1, 1, 1)) for name in ("beta", "normal"))
+    assert (beta.quantiles(z) == normal.quantiles(z)).all()
