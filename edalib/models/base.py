@@ -1,6 +1,6 @@
 """What the loop asks of a model."""
 
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any, Protocol, Self, TypeVar
 
 from edalib.population import Array, Points, Population, Rng
@@ -31,7 +31,11 @@ def updated(model: M, /, **learned: Any) -> M:
     """The model with other `learned` fields.
 
     `dataclasses.replace` would check the settings again, which takes longer than a small fit.
+    It is left to a subclass that has slots, or that keeps something derived from the old fields.
     """
+    state, fields = vars(model), model.__dataclass_fields__  # type: ignore[attr-defined]
+    if not state or not state.keys() <= fields.keys():
+        return replace(model, **learned)  # type: ignore[type-var]
     copy = object.__new__(type(model))
-    vars(copy).update(vars(model), **learned)
+    vars(copy).update(state, **learned)
     return copy

@@ -123,6 +123,8 @@ def _normals(rng: Rng, size: int, n: int) -> Array:
 
 @njit(cache=True)
 def _unstandardise(points: Points, mean: Array, deviation: Array) -> None:
+    if len(deviation) != len(mean):
+        raise ValueError("mean and deviation must have one entry each for every variable")
     for k in range(len(points)):
         for i in range(len(mean)):
             points[k, i] = points[k, i] * deviation[i] + mean[i]

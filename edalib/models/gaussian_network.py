@@ -13,6 +13,7 @@ from edalib.checks import instance, share, whole
 from edalib.models.base import learned, updated
 from edalib.models.gaussian import FactoredGaussian, centred
 from edalib.models.structure import Links, ancestral_order, as_graph, chain, greedy_dag
+from edalib.models.univariate import check_count
 from edalib.population import Array, Population, Rng
 from edalib.spaces import Real, Space
 
@@ -158,8 +159,7 @@ class BIC(ScoreSearch):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 <= self.penalty < math.inf:
-            raise ValueError(f"penalty must be finite and at least 0, not {self.penalty!r}")
+        check_count("penalty", self.penalty)
 
     def terms(self, moments: Moments) -> Terms:
         size, n = moments.size, len(moments.mean)

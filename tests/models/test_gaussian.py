@@ -1,3 +1,6 @@
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
@@ -76,3 +79,29 @@ def test_a_single_member_can_be_exchanged_without_bias(points):
     moved = fitted(Gaussian(unbiased=True), points[:1]).exchange(points[0], points[1], 1)
     np.testing.assert_allclose(moved.mean, points[1])
     np.testing.assert_allclose(moved.covariance, 0, atol=1e-12)
+
+
+def test_too_few_deviations_are_refused(rng):
+    with pytest.raises(ValueError, match="every variable"):
+        IndependentGaussian(mean=np.zeros(3), deviation=np.ones(1)).sample(2, rng)
+
+
+def test_a_fit_forgets_what_a_subclass_derived_from_the_last_one(points):
+    class Caching(IndependentGaussian):
+        @cached_property
+        def top(self):
+            return self.mean.max()
+
+    model = Caching().prior(Real(0, 1, 4))
+    assert model.top == 0.5
+    assert fitted(model, points).top == pytest.approx(points.mean(axis=0).max())
+
+
+def test_a_subclass_may_have_slots(points):
+    @dataclass(frozen=True, slots=True)
+    class Slotted(IndependentGaussian):
+        setting: int = 0
+
+    model = fitted(Slotted(setting=3), points)
+    assert model.setting == 3
+    np.testing.assert_allclose(model.mean, points.mean(axis=0))
