@@ -54,10 +54,13 @@ def execute(name: str, parameters: dict[str, object]) -> None:
         sys.exit(f"{source} failed:\n{error}")
     print(f"{name}: {(seconds := monotonic() - start):.0f} s", flush=True)
 
+    profile = str(parameters["profile"])
     for cell in notebook.cells:
+        if "parameters" in cell.metadata.tags:
+            cell.source = cell.source.replace('profile = "quick"', f'profile = "{profile}"')
         if "injected-parameters" in cell.metadata.tags and len(parameters) == 1:
             cell.metadata.tags.append("remove-cell")
-    note = provenance(name, str(parameters["profile"]), seconds)
+    note = provenance(name, profile, seconds)
     notebook.cells.insert(1, nbformat.v4.new_markdown_cell(note))
     notebook.metadata["stamp"] = stamp(name, parameters)
     nbformat.write(notebook, CHAPTERS / f"{name}.ipynb")
@@ -75,11 +78,12 @@ def leave_out(name: str) -> None:
 
 
 def provenance(name: str, profile: str, seconds: float) -> str:
-    note = f"Made by the `{profile}` profile in {duration(seconds)}, {MADE_BY[profile]}."
+    note = f"Made by the `{profile}` profile in {duration(seconds)}"
     if len(index := Records(RESULTS / name).index()):
-        note += f" Recording the experiments took {duration(index['seconds'].astype(int).sum())}."
+        recording = duration(index["seconds"].astype(int).sum())
+        note += f", {MADE_BY[profile]}. Recording the experiments took {recording}"
     repository = yaml.safe_load(Path("_config.yml").read_text("utf-8"))["repository"]
-    return f"```{{container}} provenance\n{note}{launchers(name, **repository)}\n```"
+    return f"```{{container}} provenance\n{note}.{launchers(name, **repository)}\n```"
 
 
 def launchers(name: str, url: str, branch: str) -> str:

@@ -20,6 +20,7 @@ def generate(record: bool) -> None:
     catalogue = algorithms.catalogue()
     for column in ("spaces", "needs"):
         catalogue[column] = catalogue[column].map(", ".join)
+    catalogue["summary"] = catalogue["summary"].str.replace("`", "")
     totals = pd.crosstab(claims["part"], claims["verdict"]).reindex(claims["part"].unique())
     tables = {
         "verdicts": totals.reindex(columns=[*map(str, Verdict)], fill_value=0),

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from edalib.models.base import updated
 from edalib.models.multivariate import Factorisation
 from edalib.population import Rng
 from edalib.search.base import Asking, State, Task
@@ -39,4 +38,5 @@ class Ardennes(EDA):
 
 def _start(search: EDA, task: Task, rng: Rng, **knowledge: Any) -> Asking[State]:
     """The plain start, with these fields of the model set."""
-    return EDA.start(replace(search, model=updated(search.model, **knowledge)), task, rng)
+    model = replace(search.model, **knowledge)  # type: ignore[type-var]
+    return EDA.start(replace(search, model=model), task, rng)
