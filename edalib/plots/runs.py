@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from math import ceil
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -25,13 +26,27 @@ def convergence(runs: pd.DataFrame, *, ax: Axes | None = None, legend: bool = Tr
         # Each run's points fall elsewhere, so join them up before taking quantiles.
         curves = curves.interpolate("index", limit_area="inside").ffill()
         low, median, high = curves.quantile([0.25, 0.5, 0.75], axis=1).to_numpy()
-        colour, dashes = COLOURS[i % len(COLOURS)], ("-", "--", "-.")[i % 3]
-        ax.plot(curves.index, median, dashes, color=colour, label=plain(algorithm))
-        ax.fill_between(curves.index, low, high, color=colour, alpha=0.2, linewidth=0)
+        (line,) = ax.plot(curves.index, median, label=plain(algorithm), **_line(i))
+        ax.fill_between(curves.index, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
     ax.set(title=title, xlabel="evaluations", ylabel="best value", yscale=_scale(steps["best"]))
     ax.locator_params("x", nbins=5)
     if legend:
         ax.legend()
+    return ax
+
+
+def solved(runs: pd.DataFrame, budget: float | None = None, *, ax: Axes | None = None) -> Axes:
+    """The share of runs that have reached their target, against the evaluations spent.
+
+    The curves end at the `budget`, by default that of the longest run.
+    """
+    ax, end = axes(ax), budget or runs["evaluations"].max()
+    hits = runs["evaluations_to_target"].astype(float)
+    spent = np.geomspace(np.fmin(hits.min() / 2, end / 10), end, 300)
+    for i, (algorithm, own) in enumerate(hits.groupby(runs["algorithm"], sort=False)):
+        shares = (own.to_numpy() <= spent[:, None]).mean(axis=1)
+        ax.semilogx(spent, shares, label=plain(algorithm), **_line(i))
+    ax.set(xlabel="evaluations", ylabel="share solved", ylim=(-0.03, 1.03))
     return ax
 
 
@@ -62,6 +77,10 @@ def strips(runs: pd.DataFrame, column: str = "best", across: int = 3) -> Figure:
     for ax in panels.flat[len(groups) :]:
         ax.remove()
     return figure
+
+
+def _line(i: int) -> dict[str, Any]:
+    return {"color": COLOURS[i % len(COLOURS)], "linestyle": ("-", "--", "-.")[i % 3]}
 
 
 def _only_problem(runs: pd.DataFrame) -> str:

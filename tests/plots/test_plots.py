@@ -32,6 +32,13 @@ def test_distributions_draw_every_run_of_one_problem(runs):
         plots.distributions(runs.assign(problem=list("abc")))
 
 
+@pytest.mark.parametrize(("hits", "share"), [([10, 40, np.nan], 2 / 3), ([np.nan] * 3, 0)])
+def test_the_share_solved_rises_from_zero_and_counts_the_failures(runs, hits, share):
+    ax = plots.solved(runs.assign(evaluations=100, evaluations_to_target=hits))
+    spent, shares = ax.lines[0].get_data()
+    assert (shares[0], spent[-1], shares[-1]) == (0, 100, share)
+
+
 def test_a_landscape_spans_the_box_of_two_variables():
     ax = plots.landscape(Problem(sum, [(0, 1), (2, 5)]))
     assert (ax.get_xlim(), ax.get_ylim()) == ((0, 1), (2, 5))
