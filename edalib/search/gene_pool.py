@@ -13,6 +13,8 @@ from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State, Task
 from edalib.search.trials import Cost, strings_of
 
+MOST_TURNS = 32  # that change nothing, in one compiled call, so that Ctrl-C is heard
+
 
 class Pool(NamedTuple):
     members: Population
@@ -72,16 +74,18 @@ def _generation(
     size, count = len(members), len(tree.spans)
     sets = tree.spans[rng.permuted(np.tile(np.arange(count), (size, 1)), axis=1).T]
     offspring = members[np.arange(size)]  # a copy, which the kernels change in place
-    own = offspring.points, offspring.values, offspring.violations
+    points, values, violations = offspring.points, offspring.values, offspring.violations
 
     def mixing(donors: Points, picks: Array, active: Array, forced: bool) -> Asking[None]:
         turn, leader = 0, elite.points
-        while True:
-            turn, rows, trials = _trials(own[0], active, tree.order, sets, donors, picks, turn)
-            if not len(rows):
-                return
-            told = yield trials
-            _accept(*own, active, rows, told.points, told.values, told.violations, leader, forced)
+        while turn < count:
+            turn, rows, trials = _trials(points, active, tree.order, sets, donors, picks, turn)
+            if len(rows):
+                told = yield trials
+                _accept(
+                    points, values, violations, active, rows,
+                    told.points, told.values, told.violations, leader, forced,
+                )  # fmt: skip
 
     picks = rng.integers(size, size=(count, size))
     yield from mixing(members.points, picks, np.ones(size, bool), forced=False)
@@ -96,10 +100,14 @@ def _trials(
     points: Points, active: Array, order: Array, sets: Array,
     donors: Points, picks: Array, turn: int,
 ) -> tuple[int, Array, Points]:  # fmt: skip
-    """Go on from `turn` to one that changes an active member. Gives the next turn, the members
-    that it changes and their trials. Member k takes ``sets[turn, k]`` from ``picks[turn, k]``."""
+    """Go on from `turn` until one changes an active member, or for `MOST_TURNS`.
+
+    Gives the next turn, the members changed and their trials. Member k takes ``sets[turn, k]``
+    from donor ``picks[turn, k]``.
+    """
     rows, trials, count = np.empty(len(points), np.int64), np.empty_like(points), 0
-    while turn < len(sets) and not count:
+    end = min(turn + MOST_TURNS, len(sets))
+    while turn < end and not count:
         for k in range(len(points)):
             if not active[k]:
                 continue

@@ -89,6 +89,14 @@ def test_gomea_goes_on_through_a_thousand_sets_that_change_nothing():
     assert optimize(problems.nk(600, 2), "GOMEA", max_evaluations=6000, seed=0).nfev == 6000
 
 
+def test_gomea_leaves_its_kernel_although_no_set_changes_anything():
+    points, rng = np.zeros((4, 100), np.uint8), np.random.default_rng(0)
+    tree = LinkageTree.of(Binary(100), points, rng)
+    sets, picks = tree.spans[:, None].repeat(4, axis=1), np.zeros((len(tree.spans), 4), int)
+    turn, rows, _ = gene_pool._trials(points, np.ones(4, bool), tree.order, sets, points, picks, 0)
+    assert (turn, len(rows)) == (gene_pool.MOST_TURNS, 0)
+
+
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("problem", [problems.trap(30, shuffle=1), problems.hiff(32, shuffle=1)])
 def test_linked_problems_are_solved_wherever_the_optimum_lies(name, problem):
