@@ -27,10 +27,13 @@ def sequential(
     """
     if not isinstance(problem.space, Binary) or problem.objectives > 1:
         raise ValueError("a sequential search needs one bit a member, and one objective")
+    if problem.constraints:
+        raise ValueError("a sequential search takes no constraints: limit its size with `steps`")
 
     def costs(masks: Array) -> Array:
-        bits = masks.astype(problem.space.dtype)
-        values = np.array(problem.function(bits) if problem.vectorized else [*map(problem, bits)])
+        bits = problem.space.decode(masks)
+        told = problem.function(bits) if problem.vectorized else [*map(problem, bits)]
+        values = np.asarray(told, float).reshape(len(masks))
         return np.where(np.isnan(values), np.inf, -values if problem.maximize else values)
 
     n = problem.space.n
@@ -39,5 +42,6 @@ def sequential(
     for _ in range(min(np.sum(subset != forward), n if steps is None else whole("steps", steps))):
         neighbours = subset ^ np.eye(n, dtype=bool)[subset != forward]
         own = costs(neighbours)
-        path.append((own.min(), subset := neighbours[own.argmin()]))
+        subset = neighbours[own.argmin()]
+        path.append((own.min(), subset))
     return min(path, key=lambda step: (step[0], step[1].sum()))[1]

@@ -25,3 +25,17 @@ def test_elimination_stays_within_its_start_which_may_be_the_best():
     assert sequential(ones, forward=False, start=[1, 0, 1, 0]).tolist() == [1, 0, 1, 0]
     with pytest.raises(ValueError, match="one bit a member"):
         sequential(Problem(np.sum, Real(0, 1, 4)))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: x[:, 0] - x[:, 1], lambda x: x[:, 0].astype(np.uint64), lambda x: x[:, 0] > x[:, 1]],
+)
+def test_bits_are_signed_and_values_are_floats_as_in_any_run(function):
+    problem = Problem(function, Binary(3), maximize=True, vectorized=True)
+    assert sequential(problem).tolist() == [True, False, False]
+
+
+def test_constraints_are_refused_rather_than_ignored():
+    with pytest.raises(ValueError, match="no constraints"):
+        sequential(Problem(np.sum, Binary(4), constraints=[lambda x: x.sum() - 2]))
