@@ -36,9 +36,12 @@ def maximin(
 
     Parameters
     ----------
-    inside : takes points, one a row, and says which are in the region
-    bounds : a box that holds the region, as (low, high) pairs
-    designs : how many to make and improve; each takes time in proportion to size squared or more
+    inside
+        takes points, one a row, and says which are in the region
+    bounds
+        a box that holds the region, as (low, high) pairs
+    designs
+        how many to make and improve; each takes time in proportion to size squared or more
 
     >>> pair = maximin(lambda x: (x**2).sum(axis=1) <= 1, [(-1, 1)] * 2, 2, seed=1)
     >>> print(np.linalg.norm(pair[0] - pair[1]).round(2))

@@ -25,10 +25,14 @@ class Population:
 
     Attributes
     ----------
-    points : (size, n), as they were evaluated
-    values : (size, objectives), negated if the problem is maximised
-    violations : (size,), zero where a point is feasible
-    extras : further columns that a search carries along, such as step sizes
+    points
+        (size, n), as they were evaluated
+    values
+        (size, objectives), negated if the problem is maximised
+    violations
+        (size,), zero where a point is feasible
+    extras
+        further columns that a search carries along, such as step sizes
     """
 
     points: Points

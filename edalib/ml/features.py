@@ -138,16 +138,23 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
 
     Parameters
     ----------
-    max_features : the most to keep, as a number or as a share; by default any number
-    max_evaluations : the most subsets to cross-validate; none is scored twice
-    penalty : the score that a feature must add to be worth keeping
-    algorithm : a catalogue name or a search for binary spaces; by default TEDA with pruning
-    cv, scoring, n_jobs, random_state : as in scikit-learn; all subsets get the same splits
+    max_features
+        the most to keep, as a number or as a share; by default any number
+    max_evaluations
+        the most subsets to cross-validate; none is scored twice
+    penalty
+        the score that a feature must add to be worth keeping
+    algorithm
+        a catalogue name or a search for binary spaces; by default TEDA with pruning
+    cv, scoring, n_jobs, random_state
+        as in scikit-learn; all subsets get the same splits
 
     Attributes
     ----------
-    support_, best_score_ : the mask of the kept features, and its score, which flatters it
-    subsets_, scores_ : every mask that was tried, and its score; NaN if its fit failed
+    support_, best_score_
+        the mask of the kept features, and its score, which flatters it
+    subsets_, scores_
+        every mask that was tried, and its score; NaN if its fit failed
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}

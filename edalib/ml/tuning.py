@@ -27,11 +27,16 @@ class SearchCV(RandomizedSearchCV):
 
     Parameters
     ----------
-    space : a `Mixed`, or a dict from parameter names to spaces and to lists of values
-    max_evaluations : the most candidates to cross-validate; none is scored twice
-    algorithm : a catalogue name or a search for mixed spaces; by default MixedEDA
-    cv : all candidates get the same splits, even from a splitter that shuffles with no seed
-    refit : with several metrics, the name of the one that the search follows
+    space
+        a `Mixed`, or a dict from parameter names to spaces and to lists of values
+    max_evaluations
+        the most candidates to cross-validate; none is scored twice
+    algorithm
+        a catalogue name or a search for mixed spaces; by default MixedEDA
+    cv
+        all candidates get the same splits, even from a splitter that shuffles with no seed
+    refit
+        with several metrics, the name of the one that the search follows
     """
 
     def __init__(

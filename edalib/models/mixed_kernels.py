@@ -25,8 +25,10 @@ class MixedKernels:
 
     Attributes
     ----------
-    correlated : the share of steps that follow the selected points' covariance
-    fresh : about how many variables of a draw are uniform
+    correlated
+        the share of steps that follow the selected points' covariance
+    fresh
+        about how many variables of a draw are uniform
     """
 
     correlated: float = 0.5

@@ -20,9 +20,12 @@ class ScoreSearch:
 
     Attributes
     ----------
-    warm : add, remove and reverse arcs of the previous network; otherwise only add, from none
-    prior : pairs that are believed to be linked, in either direction
-    kappa : the prior probability of a network is multiplied by this for each link that differs
+    warm
+        add, remove and reverse arcs of the previous network; otherwise only add, from none
+    prior
+        pairs that are believed to be linked, in either direction
+    kappa
+        the prior probability of a network is multiplied by this for each link that differs
     """
 
     max_parents: int | None = None

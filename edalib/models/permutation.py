@@ -24,8 +24,10 @@ class NodeHistogram:
 
     Attributes
     ----------
-    bias : added to every cell, as a share of the mean cell
-    rate : how far each fit moves from the previous table to the new one
+    bias
+        added to every cell, as a share of the mean cell
+    rate
+        how far each fit moves from the previous table to the new one
     """
 
     bias: float = 0.0002

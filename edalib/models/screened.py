@@ -24,10 +24,13 @@ class Screened:
 
     Attributes
     ----------
-    optimism : a draw's promise is its prediction less this many standard errors; one sample in
-        four is far more cautious, so that the best point is also refined
-    rate : each fit moves the log relevances and the log noise at most this far up the likelihood
-    noisy : a known point may be drawn again, and points are selected by their predictions
+    optimism
+        a draw's promise is its prediction less this many standard errors; one sample in four is far
+        more cautious, so that the best point is also refined
+    rate
+        each fit moves the log relevances and the log noise at most this far up the likelihood
+    noisy
+        a known point may be drawn again, and points are selected by their predictions
     """
 
     kernels: MixedKernels = MixedKernels()

@@ -50,8 +50,10 @@ class Univariate(ProbabilityVector):
 
     Attributes
     ----------
-    smoothing : a count that is added to every value's; 1 is Laplace's correction
-    mutation : the chance that a variable then moves a share `shift` towards a random value
+    smoothing
+        a count that is added to every value's; 1 is Laplace's correction
+    mutation
+        the chance that a variable then moves a share `shift` towards a random value
     """
 
     rate: float = 1.0

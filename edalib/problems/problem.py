@@ -21,11 +21,16 @@ class Problem:
 
     Attributes
     ----------
-    vectorized : whether `function` takes many points, one a row, and gives a value for each
-    objectives, constraints : as in `Options`
-    optimum : the best value, if it is known; only studies read it, to set their targets
-    capabilities : what a search may use besides values, such as a ``"factorisation"``
-    decode : turns a point into the thing that it stands for, such as a fitted model
+    vectorized
+        whether `function` takes many points, one a row, and gives a value for each
+    objectives, constraints
+        as in `Options`
+    optimum
+        the best value, if it is known; only studies read it, to set their targets
+    capabilities
+        what a search may use besides values, such as a ``"factorisation"``
+    decode
+        turns a point into the thing that it stands for, such as a fitted model
 
     >>> problem = Problem(lambda x: sum(x), [(0, 1)] * 2, name="sum", maximize=True, optimum=2)
     >>> problem([0.5, 1.0])

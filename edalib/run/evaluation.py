@@ -22,9 +22,12 @@ class Outcome:
 
     Attributes
     ----------
-    violations : None if there are no constraints
-    failures : by place, the exceptions that were taken as the worst value
-    error : the exception that ended the work. It is not raised, so that the values arrive.
+    violations
+        None if there are no constraints
+    failures
+        by place, the exceptions that were taken as the worst value
+    error
+        the exception that ended the work. It is not raised, so that the values arrive.
     """
 
     values: Any

@@ -22,24 +22,38 @@ class Options(TypedDict, total=False):
 
     Attributes
     ----------
-    max_evaluations : most points to evaluate; without it or `max_seconds`, 10,000 a variable
-    max_seconds : wall-clock limit, checked after each call of the objective
-    target : end with the batch in which a value is at least this good
-    seed : a whole number; the same seed gives the same run
-    initial : a point or a list of points to start from, or the tuple (points, their values)
-    objectives : how many values the objective returns
-    constraints : one or a list of functions, feasible at or below 0, and of SciPy's constraints
-    noisy : the same point may give another value, so the default algorithms trust no single one
-    vectorized : the objective takes one row a point, and returns one value a row
-    batch : the default algorithms ask for at least this many points at a time; by default as many
-        as there are workers
-    workers : processes that evaluate a batch (-1 for one a core), any
-        `concurrent.futures.Executor`, a Dask client, or the address of its scheduler
-    on_error : "worst" takes an exception from the objective as NaN, and goes on
-    journal : a file that records each evaluation; the same call again resumes from it
-    callback : gets the `Result` so far after each generation, and returns True to end the run
-    progress : force the bar on or off; by default it appears in a terminal or a notebook after
-        two seconds
+    max_evaluations
+        most points to evaluate; without it or `max_seconds`, 10,000 a variable
+    max_seconds
+        wall-clock limit, checked after each call of the objective
+    target
+        end with the batch in which a value is at least this good
+    seed
+        a whole number; the same seed gives the same run
+    initial
+        a point or a list of points to start from, or the tuple (points, their values)
+    objectives
+        how many values the objective returns
+    constraints
+        one or a list of functions, feasible at or below 0, and of SciPy's constraints
+    noisy
+        the same point may give another value, so the default algorithms trust no single one
+    vectorized
+        the objective takes one row a point, and returns one value a row
+    batch
+        the default algorithms ask for at least this many points at a time; by default as many as
+        there are workers
+    workers
+        processes that evaluate a batch (-1 for one a core), any `concurrent.futures.Executor`, a
+        Dask client, or the address of its scheduler
+    on_error
+        "worst" takes an exception from the objective as NaN, and goes on
+    journal
+        a file that records each evaluation; the same call again resumes from it
+    callback
+        gets the `Result` so far after each generation, and returns True to end the run
+    progress
+        force the bar on or off; by default it appears in a terminal or a notebook after two seconds
     """
 
     max_evaluations: int | None
@@ -69,10 +83,14 @@ def minimize(
 
     Parameters
     ----------
-    function : takes one point and returns a number; NaN counts as worse than any other
-    space : a space such as ``Real(-5, 5, 10)``, (low, high) pairs, or `scipy.optimize.Bounds`
-    algorithm : a catalogue name or a search; by default one is chosen for the space
-    **options : see `Options`
+    function
+        takes one point and returns a number; NaN counts as worse than any other
+    space
+        a space such as ``Real(-5, 5, 10)``, (low, high) pairs, or `scipy.optimize.Bounds`
+    algorithm
+        a catalogue name or a search; by default one is chosen for the space
+    **options
+        see `Options`
 
     Examples
     --------

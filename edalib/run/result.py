@@ -23,19 +23,30 @@ class Result:
 
     Attributes
     ----------
-    x, fun : the best point evaluated and its value; None and NaN before any evaluation. With
-        several objectives, the non-dominated points and their values, one row a point.
-    nfev, nit : points evaluated, and whole generations after the first population
-    success : the target was reached or, with no target, the run ended with a feasible point whose
-        value is not NaN
-    violation : by how much `x` breaks the constraints; above 0 only if no point was feasible
-    message : why the run ended
-    nfev_to_target : the first evaluation that reached the target, or None
-    seed : the seed, drawn for you if you gave none; pass it to repeat the run
-    model, population : those of the last whole generation; its values are negated if maximising
-    work : what the problem's own moves did, in the problem's units; none of it is in `nfev`
-    failures : evaluations that raised, with ``on_error="worst"``
-    replayed : how many of `nfev` were read from the journal
+    x, fun
+        the best point evaluated and its value; None and NaN before any evaluation. With several
+        objectives, the non-dominated points and their values, one row a point.
+    nfev, nit
+        points evaluated, and whole generations after the first population
+    success
+        the target was reached or, with no target, the run ended with a feasible point whose value
+        is not NaN
+    violation
+        by how much `x` breaks the constraints; above 0 only if no point was feasible
+    message
+        why the run ended
+    nfev_to_target
+        the first evaluation that reached the target, or None
+    seed
+        the seed, drawn for you if you gave none; pass it to repeat the run
+    model, population
+        those of the last whole generation; its values are negated if maximising
+    work
+        what the problem's own moves did, in the problem's units; none of it is in `nfev`
+    failures
+        evaluations that raised, with ``on_error="worst"``
+    replayed
+        how many of `nfev` were read from the journal
     """
 
     x: Any

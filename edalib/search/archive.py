@@ -22,8 +22,9 @@ class ArchiveEDA:
 
     Attributes
     ----------
-    patience : stop when the best point has stood for this many steps, and as many more as there
-        are variables; never under noise
+    patience
+        stop when the best point has stood for this many steps, and as many more as there are
+        variables; never under noise
     """
 
     model: Screened

@@ -20,8 +20,10 @@ class Task:
 
     Attributes
     ----------
-    batch : the fewest points that a default algorithm should ask for at a time
-    initial : the user's points, best first; they answer the start of the first request
+    batch
+        the fewest points that a default algorithm should ask for at a time
+    initial
+        the user's points, best first; they answer the start of the first request
     """
 
     space: Space

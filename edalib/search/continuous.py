@@ -67,8 +67,10 @@ class DiagonalQuadratic:
 
     Attributes
     ----------
-    first, last : the stencil's radius at the start and at the end, as shares of the box
-    evaluations : it ends once it has spent this many for each variable
+    first, last
+        the stencil's radius at the start and at the end, as shares of the box
+    evaluations
+        it ends once it has spent this many for each variable
     """
 
     first: float = 0.01

@@ -35,9 +35,12 @@ class Differential:
 
     Attributes
     ----------
-    scale : F. The mutant is x_a + F (x_b - x_c), for three other members.
-    to_better : it is (x_i + x_d) / 2 + F (x_d - x_i + x_b - x_c) instead, with d no worse than i
-    from_model : the other variables are drawn from the model, not copied from member i
+    scale
+        F. The mutant is x_a + F (x_b - x_c), for three other members.
+    to_better
+        it is (x_i + x_d) / 2 + F (x_d - x_i + x_b - x_c) instead, with d no worse than i
+    from_model
+        the other variables are drawn from the model, not copied from member i
     """
 
     scale: float = 0.5

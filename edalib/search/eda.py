@@ -67,9 +67,12 @@ class EDA:
 
     Attributes
     ----------
-    population : the size of the first population, which `seeding` draws
-    offspring : new points a generation, by default one a member; a float up to 1 is that share
-    stop : when to give up; None leaves that to the run's budget
+    population
+        the size of the first population, which `seeding` draws
+    offspring
+        new points a generation, by default one a member; a float up to 1 is that share
+    stop
+        when to give up; None leaves that to the run's budget
     """
 
     model: Model

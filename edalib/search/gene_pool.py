@@ -28,8 +28,10 @@ class GenePool:
 
     Attributes
     ----------
-    first : the size of the first population; each new one is twice as large
-    turns : a population has this many generations for each one of the next
+    first
+        the size of the first population; each new one is twice as large
+    turns
+        a population has this many generations for each one of the next
     """
 
     first: int = 2

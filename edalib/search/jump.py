@@ -33,7 +33,8 @@ class GuidedJump:
 
     Attributes
     ----------
-    patience : steps without a better member, after which the search counts as trapped
+    patience
+        steps without a better member, after which the search counts as trapped
     """
 
     search: Search

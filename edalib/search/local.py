@@ -42,8 +42,10 @@ class GuidedLocalSearch:
 
     Attributes
     ----------
-    moves : a call does the work of this many swaps for each item
-    strength : the weight of a penalty, in the problem's own scale
+    moves
+        a call does the work of this many swaps for each item
+    strength
+        the weight of a penalty, in the problem's own scale
     """
 
     moves: int = 20

@@ -32,8 +32,10 @@ class ProbingPyramid(Pyramid):
 
     Attributes
     ----------
-    probing : the largest share of the evaluations that goes to learning the tables
-    mutation : the largest share that goes to mutants while none improves on the best point
+    probing
+        the largest share of the evaluations that goes to learning the tables
+    mutation
+        the largest share that goes to mutants while none improves on the best point
     """
 
     probing: float = 0.5

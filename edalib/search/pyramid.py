@@ -51,10 +51,14 @@ class Pyramid:
 
     Attributes
     ----------
-    cache : how many evaluated points are remembered, unless the task is noisy
-    sideways : whether the first climb also takes changes that leave the value as it is
-    singles : whether mixing tries sets of one variable
-    growth : a level's tree is built again once it has grown by more than this share
+    cache
+        how many evaluated points are remembered, unless the task is noisy
+    sideways
+        whether the first climb also takes changes that leave the value as it is
+    singles
+        whether mixing tries sets of one variable
+    growth
+        a level's tree is built again once it has grown by more than this share
     """
 
     cache: int = 0

@@ -38,11 +38,15 @@ class Screening:
 
     Attributes
     ----------
-    candidates : random moves that are rated for each one that is evaluated
-    optimism : the bonus for a move of unknown effect, in typical errors of the model
-    exploration : the share of moves whose kind is uniform, and not chosen by recent success
-    acceptance : the share of worse moves to take at the start of a cycle; it ends at a seventh
-        of that. The first cycle takes a tenth as many, for the sake of short runs.
+    candidates
+        random moves that are rated for each one that is evaluated
+    optimism
+        the bonus for a move of unknown effect, in typical errors of the model
+    exploration
+        the share of moves whose kind is uniform, and not chosen by recent success
+    acceptance
+        the share of worse moves to take at the start of a cycle; it ends at a seventh of that. The
+        first cycle takes a tenth as many, for the sake of short runs.
     """
 
     candidates: int = 12

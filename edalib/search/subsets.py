@@ -112,7 +112,8 @@ class Approximated(EDA):
 
     Attributes
     ----------
-    promising, novel : the shares that are evaluated for their guess, and for being improbable
+    promising, novel
+        the shares that are evaluated for their guess, and for being improbable
     """
 
     promising: float = 0.3

@@ -52,10 +52,14 @@ class Trials:
 
     Attributes
     ----------
-    batch : the fewest points that `filled` lets through
-    ahead : how many rows `attempt` tries at a time
-    known, room : the cache; past `room` points it forgets its older half
-    count : the evaluations so far
+    batch
+        the fewest points that `filled` lets through
+    ahead
+        how many rows `attempt` tries at a time
+    known, room
+        the cache; past `room` points it forgets its older half
+    count
+        the evaluations so far
     """
 
     space: Discrete

@@ -50,11 +50,14 @@ class Walk:
 
     Attributes
     ----------
-    temperature : the first T; 0 is hill climbing, and None takes the mean size of the changes in
-        a first sweep that accepts every move. A sweep is n steps, and at least ten.
-    cooling : the factor by which T falls in each sweep
-    patience : stop when no walker's value has changed in this many tries for each of the
-        neighbours that `one_move` can reach
+    temperature
+        the first T; 0 is hill climbing, and None takes the mean size of the changes in a first
+        sweep that accepts every move. A sweep is n steps, and at least ten.
+    cooling
+        the factor by which T falls in each sweep
+    patience
+        stop when no walker's value has changed in this many tries for each of the neighbours that
+        `one_move` can reach
     """
 
     population: Size = 1

@@ -38,9 +38,11 @@ class Program(Discrete):
 
     Parameters
     ----------
-    variables : one name, or a list of names
-    functions : "+", "-", "*", "/" or names of NumPy's functions, such as "sin"; or a dict from
-        names to functions of one or two arrays
+    variables
+        one name, or a list of names
+    functions
+        "+", "-", "*", "/" or names of NumPy's functions, such as "sin"; or a dict from names to
+        functions of one or two arrays
 
     >>> space = Program("x", ["+", "*", "sin"], [2], depth=2)
     >>> program = space.formula(("*", ("+", "x", 2), ("sin", "x")))

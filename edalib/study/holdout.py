@@ -81,12 +81,18 @@ def holdout(
 
     Parameters
     ----------
-    methods : by label, those of `searched`, and baselines: functions from X and y to a model
-    load : from a name in `datasets` to X and y, so that a record can be read without the data
-    score : of a model on X and y, the higher the better; or a dict of "test" and further columns
-    shuffle : False keeps the last rows for the test, so that runs differ in their seeds alone
-    transformer : makes a scikit-learn transformer, which is fitted to the training rows
-    train : adds a column with the score on the training rows
+    methods
+        by label, those of `searched`, and baselines: functions from X and y to a model
+    load
+        from a name in `datasets` to X and y, so that a record can be read without the data
+    score
+        of a model on X and y, the higher the better; or a dict of "test" and further columns
+    shuffle
+        False keeps the last rows for the test, so that runs differ in their seeds alone
+    transformer
+        makes a scikit-learn transformer, which is fitted to the training rows
+    train
+        adds a column with the score on the training rows
 
     Returns
     -------

@@ -44,14 +44,22 @@ def run(
 
     Parameters
     ----------
-    algorithms, problems : lists, or dicts whose keys are the labels to use
-    seed : each run's seed comes from this one, its two labels and its number, and nothing else
-    tolerance : makes each problem's target its optimum, give or take this much
-    trace : keep about this many points of each run's history, in a column that `traces` unfolds
-    measure : gets each `Result`, and returns further columns
-    workers : as in `Options`, but each takes whole runs
-    store : a file that keeps each run as it finishes; the same study again computes only the rest
-    **options : passed on to `optimize`
+    algorithms, problems
+        lists, or dicts whose keys are the labels to use
+    seed
+        each run's seed comes from this one, its two labels and its number, and nothing else
+    tolerance
+        makes each problem's target its optimum, give or take this much
+    trace
+        keep about this many points of each run's history, in a column that `traces` unfolds
+    measure
+        gets each `Result`, and returns further columns
+    workers
+        as in `Options`, but each takes whole runs
+    store
+        a file that keeps each run as it finishes; the same study again computes only the rest
+    **options
+        passed on to `optimize`
 
     Returns
     -------

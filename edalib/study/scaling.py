@@ -38,12 +38,18 @@ def critical_population(
 
     Parameters
     ----------
-    recipes : by label, functions that take ``population=``, such as `algorithms.umdac`
-    low, high : the range of populations
-    width : stop when the largest size that failed is within this share of the least that passed
-    doubling : bracket by doubling from `low`; otherwise try `high` and bisect the whole range
-    repeats : independent bisections of each pair, which is what gives the size an interval
-    seed, tolerance, workers, **options : as in `study.run`
+    recipes
+        by label, functions that take ``population=``, such as `algorithms.umdac`
+    low, high
+        the range of populations
+    width
+        stop when the largest size that failed is within this share of the least that passed
+    doubling
+        bracket by doubling from `low`; otherwise try `high` and bisect the whole range
+    repeats
+        independent bisections of each pair, which is what gives the size an interval
+    seed, tolerance, workers, **options
+        as in `study.run`
 
     Returns
     -------

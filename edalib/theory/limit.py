@@ -36,11 +36,14 @@ class LimitModel:
 
     Parameters
     ----------
-    fitness : a table with one axis a variable, to be maximised, or a `Problem` on strings, whose
-        table is made for you; distributions have its shape
-    selection : `proportional()`, `truncation()` or `tournament()`
-    factors : FDA's sets of variables, each meeting the earlier ones inside just one of them (the
-        running intersection property); by default each variable is alone, which is UMDA
+    fitness
+        a table with one axis a variable, to be maximised, or a `Problem` on strings, whose table is
+        made for you; distributions have its shape
+    selection
+        `proportional()`, `truncation()` or `tournament()`
+    factors
+        FDA's sets of variables, each meeting the earlier ones inside just one of them (the running
+        intersection property); by default each variable is alone, which is UMDA
 
     >>> umda, fda = LimitModel([[2, 0], [0, 3]]), LimitModel([[2, 0], [0, 3]], factors=[(0, 1)])
     >>> umda.vertex((0, 0)).stable, fda.vertex((0, 0)).stable

@@ -23,11 +23,13 @@ class Exchangeable(Copula):
 
     Attributes
     ----------
-    family : "clayton", "gumbel" or "frank"
+    family
+        "clayton", "gumbel" or "frank"
     theta
         a number, which stays fixed; or "pair", for the likeliest on two variables drawn at random;
         or "likelihood", for the likeliest on all
-    parameter : the value in use
+    parameter
+        the value in use
     """
 
     family: str = "clayton"

@@ -43,8 +43,10 @@ class PairChoice:
 
     Attributes
     ----------
-    families : the candidates, from "normal", "t", "clayton", "gumbel", "frank", "amh" and "fgm"
-    fit : "tau" inverts Kendall's tau, and "likelihood" climbs on from there
+    families
+        the candidates, from "normal", "t", "clayton", "gumbel", "frank", "amh" and "fgm"
+    fit
+        "tau" inverts Kendall's tau, and "likelihood" climbs on from there
     criterion
         the least Cramér-von Mises "distance" from the empirical copula wins, or the greatest
         "likelihood"

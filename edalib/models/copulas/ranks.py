@@ -17,12 +17,15 @@ class Concordance(NamedTuple):
 
     Attributes
     ----------
-    tau : Kendall's, corrected for ties; 0 if a variable is constant
+    tau
+        Kendall's, corrected for ties; 0 if a variable is constant
     dependence
         the Cramér-von Mises distance between the empirical copula and the product of its margins
         (Genest and Rémillard, 2004), over its mean under independence
-    empirical : (pairs, m), the empirical copula at each point, if it was asked for
-    ranks : for each row and point, how many points are less
+    empirical
+        (pairs, m), the empirical copula at each point, if it was asked for
+    ranks
+        for each row and point, how many points are less
     """
 
     tau: Array
