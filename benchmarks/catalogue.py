@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from time import process_time
 
 import numpy as np
-from peers.catalogue import ROUNDS, ridge, trap
+from peers.catalogue import PATIENCE, ridge, trap
 from threadpoolctl import threadpool_limits
 from timing import ONE_THREAD, from_peer, report, side_by_side
 
@@ -113,9 +113,10 @@ def interfaces(name, n, population, generations):
         own = replace(problem, function=partial(next, replay))
         edalib.optimize(own, search, vectorized=vectorized, **options)
 
+    ask_tell()
     start = process_time()
     ask_tell()
-    rounds = min(ROUNDS, ceil(0.5 / (process_time() - start)))
+    rounds = ceil(PATIENCE / 3 / (process_time() - start))  # for the three interfaces together
     values = np.concatenate(batches).tolist()
     jobs = {
         "scalar": partial(replaying, values, False),

@@ -10,7 +10,7 @@ from time import process_time
 
 import numpy as np
 
-ROUNDS = 30  # a round of a millisecond needs many to find its least time
+PATIENCE = 1  # seconds of rounds, among which the least time is sought
 LIMIT = 10  # seconds a round, beyond which a peer is stopped and charged only those
 
 
@@ -24,14 +24,14 @@ def ridge(x):
     return float(np.sum(np.cumsum(np.subtract(x, 1)) ** 2))
 
 
-def own_microseconds(run, objective, patience=1.0):
-    """The least time an evaluation of `run(f)`, in up to ROUNDS or `patience` seconds.
+def own_microseconds(run, objective):
+    """The least time an evaluation of `run(f)`.
 
     The timed rounds replay the values of a first one, so that the objective costs nothing.
     """
     values, times = [], []
     run(lambda x: values.append(objective(x)) or values[-1])
-    while len(times) < ROUNDS and sum(times) < patience:
+    while sum(times) < PATIENCE:
         replay, start = partial(next, cycle(values)), process_time()
         run(replay)
         times.append(process_time() - start)

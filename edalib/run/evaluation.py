@@ -58,7 +58,7 @@ class Evaluator:
         except BaseException as error:
             outcome.error = error
         if type(outcome.values) is list and self.problem.objectives == 1:
-            outcome.values = np.fromiter(outcome.values, float)  # faster than `asarray` would be
+            outcome.values = np.fromiter(outcome.values, float, len(outcome.values))
         if outcome.violations is not None:
             outcome.violations = outcome.violations[: len(outcome.values)]
         return outcome

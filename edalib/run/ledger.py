@@ -9,7 +9,7 @@ import numpy as np
 
 from edalib.checks import whole
 from edalib.pareto import undominated
-from edalib.population import Population
+from edalib.population import Points, Population
 from edalib.search.base import Task
 
 DEFAULT_BUDGET = 10_000  # evaluations a variable
@@ -45,7 +45,8 @@ class Ledger:
         self.nfev_to_target: int | None = None
         # The best so far, or with several objectives the least of each, and its violation.
         self.costs, self.violation = (nan,) * task.objectives, inf
-        self._kept: tuple[Population, ...] = ()  # the best points, and any yet to be sifted
+        self._point: Points | None = None  # the best, with one objective
+        self._kept: tuple[Population, ...] = ()  # with several: the front, and any yet to be sifted
         self.log = array("d")  # a `row` for each generation in turn
 
     def start_clock(self) -> None:
@@ -64,7 +65,9 @@ class Ledger:
 
     def best(self) -> Population | None:
         """The best point, or the non-dominated ones in order of their values."""
-        if len(self.costs) > 1 and self._kept and not isnan(self.costs[0]):
+        if self._point is not None:
+            return Population(self._point[None], np.array([self.costs]), np.array([self.violation]))
+        if self._kept and not isnan(self.costs[0]):
             first, *newer = self._kept
             kept = first.joined(newer)
             kept = kept[undominated(kept.values)]
@@ -94,7 +97,7 @@ class Ledger:
         if isnan(self.costs[0]) or (
             (violation, cost) < (self.violation, self.costs[0]) and not isnan(cost)
         ):
-            self._kept, self.costs, self.violation = (told[row : row + 1],), (cost,), violation
+            self._point, self.costs, self.violation = told.points[row].copy(), (cost,), violation
 
     def _keep_front(self, told: Population) -> None:
         valid = told[np.flatnonzero(~np.isnan(told.values).any(1))]

@@ -55,7 +55,10 @@ class Real(Space):
         return inf if self.width.any() else 1
 
     def sample(self, size: int, rng: Rng) -> Points:
-        return np.minimum(self.low + self.width * rng.random((size, self.n)), self.high)
+        points = rng.random((size, self.n))
+        points *= self.width
+        points += self.low
+        return np.minimum(points, self.high, out=points)
 
     def decode(self, points: Points) -> Array:
         if not self.log:
@@ -111,7 +114,9 @@ def _reflect(points: Array, low: Array, high: Array, bounded: bool) -> Array:
             if (bounded or width == 0) and (x < low[i] or x > high[i]):
                 # Measured from the bound that was crossed, a small overshoot keeps its digits.
                 near, inward = (low[i], 1) if x < low[i] else (high[i], -1)
-                depth = abs(x - near) % (2 * width) if width > 0 else 0.0
+                depth = abs(x - near)
+                if depth >= 2 * width:  # seldom, and the remainder is slow
+                    depth = depth % (2 * width) if width > 0 else 0.0
                 x = near + inward * min(depth, 2 * width - depth)
                 points[row, i] = min(max(x, low[i]), high[i])
     return points
