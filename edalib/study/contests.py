@@ -9,11 +9,11 @@ from edalib.study.statistics import Interval, compare, ratio_interval
 def by_effort(runs: pd.DataFrame, *pairs: tuple[str, str]) -> pd.DataFrame:
     """`compare`, with the successful runs ranked first, by evaluations, and the others by cost.
 
-    The runs need a target: without one, all count as successes.
+    With no `pairs`, all are compared. The runs need a target: without one, all count as successes.
     """
     failures = runs["evaluations"].max() + runs["cost"].rank(na_option="bottom")
     effort = runs["evaluations"].astype(float).where(runs["success"], failures)
-    return compare(runs.assign(effort=effort), "effort", pairs)
+    return compare(runs.assign(effort=effort), "effort", pairs or None)
 
 
 def share_won(comparisons: pd.DataFrame) -> Interval:

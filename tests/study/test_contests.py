@@ -32,6 +32,10 @@ def test_effort_ranks_successes_by_evaluations_and_failures_by_cost():
     assert share_won(tests) == (0.5, 0.5, 0.75)
 
 
+def test_effort_compares_all_pairs_if_none_is_named():
+    pd.testing.assert_frame_equal(by_effort(RUNS), by_effort(RUNS, ("a", "b")))
+
+
 def test_ratios_are_taken_problem_by_problem():
     found = ratios(RUNS, "evaluations", "a", "b")
     assert [ratio.estimate for ratio in found.values()] == pytest.approx([0.5, 18, 1 / 18, 1])
