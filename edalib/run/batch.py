@@ -21,7 +21,8 @@ class Batch:
             return np.empty(0, int)
         if rows.ndim > 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= size:
             raise ValueError(
-                f"indices are places in the batch asked, from 0 to {size - 1}, not {indices!r}"
+                f"indices are places in the batch asked, from 0 to {size - 1}, not {indices!r}; "
+                "tell takes the values first, and not the points"
             )
         if not self.missing[rows].all() or len(set(rows.tolist())) < len(rows):
             raise ValueError(f"a point of {indices!r} is told twice: `waiting` lists those left")

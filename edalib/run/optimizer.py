@@ -27,7 +27,8 @@ DEFAULT_WORK = 5 * 10**9  # of a problem's own moves, in a run with no other lim
 class Optimizer:
     """Minimise over a space, or optimise a `Problem` in its own direction, a batch at a time.
 
-    The options are those of `minimize`. An optimizer can be pickled at any moment.
+    The options mean what they do in `minimize`; it has no workers, journal or callback. To
+    maximise, pass ``Problem(f, space, maximize=True)``. It can be pickled at any moment.
 
     >>> optimizer = Optimizer([(-5, 5)] * 3, "UMDAc", target=1e-6, seed=1)
     >>> while not optimizer.done:

@@ -53,7 +53,13 @@ class Variation(Protocol):
 
 def sample(state: State, weights: Array, size: int, rng: Rng) -> Asking[Population]:
     """The plain variation: independent draws from the model."""
-    return (yield state.model.sample(size, rng))
+    points, n = state.model.sample(size, rng), state.task.space.n
+    if (shape := getattr(points, "shape", ()))[1:] != (n,):
+        raise ValueError(
+            f"{type(state.model).__name__}.sample must return an array of shape ({size}, {n}), "
+            f"one row a point, not {shape or type(points).__name__}"
+        )
+    return (yield points)
 
 
 def uniform(space: Space, size: int, rng: Rng) -> Points:
@@ -92,6 +98,11 @@ class EDA:
         check_parts(self, "seeding", "rank", "select", "vary", "replace", "stop")
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
+        if isinstance(self.model, type) or not hasattr(self.model, "prior"):
+            raise TypeError(
+                "EDA takes an object with the methods prior, fit and sample, such as "
+                f"models.Gaussian(), brackets included, not {self.model!r}"
+            )
         model = self.model.prior(task.space)
         size = size_for(task.space, self.population)
         self._brood(task.space, size)
@@ -100,7 +111,8 @@ class EDA:
     def step(self, state: State, rng: Rng) -> Asking[State]:
         task, parents = state.task, state.population
         weights = self.select(self.rank(parents), rng)
-        model = state.model.fit(parents, weights, rng)
+        if (model := state.model.fit(parents, weights, rng)) is None:
+            raise TypeError(f"{type(state.model).__name__}.fit must return the next model")
         size = self._brood(task.space, size_for(task.space, self.population))
         offspring = yield from self.vary(State(task, parents, model), weights, size, rng)
         survivors = self.replace(parents, offspring, self.rank, rng)

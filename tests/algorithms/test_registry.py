@@ -1,6 +1,6 @@
 import pytest
 
-from edalib import Real, algorithms, minimize, search
+from edalib import Real, algorithms, minimize, models, search
 from edalib.algorithms.registry import lookup
 
 
@@ -28,6 +28,8 @@ def test_every_recipe_is_a_documented_public_function():
         (lambda: algorithms.es(first_step=-1), ValueError, "first_step"),
         (lambda: algorithms.mimicc(links=[(0, 1)]), TypeError, "Links"),
         (lambda: search.Restarts("UMDAc"), TypeError, "algorithms.umdac"),
+        (lambda: search.EDA(models.Gaussian), TypeError, "brackets"),
+        (lambda: search.EDA("UMDAc"), TypeError, "prior, fit and sample"),
         (lambda: algorithms.umdac(population=1), ValueError, "at least 2"),
         (lambda: algorithms.umdac(offspring=0), ValueError, "offspring"),
     ],
@@ -41,3 +43,18 @@ def test_a_wrong_algorithm_is_refused_before_any_evaluation(make, error, message
 def test_a_run_that_cannot_fit_is_refused(name, mend):
     with pytest.raises(ValueError, match=mend):
         minimize(pytest.fail, Real(0, 1, 100_000), name)
+
+
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ({"fit": lambda *_: None}, "Own.fit must return the next model"),
+        ({"sample": lambda _, size, rng: rng.random((2, size))}, r"\(9, 2\), .* not \(2, 9\)"),
+        ({"sample": lambda _, size, rng: rng.random(2)}, r"not \(2,\)"),
+        ({"sample": lambda _, size, rng: [[0.5, 0.5]] * size}, "not list"),
+    ],
+)
+def test_a_slip_in_a_users_model_is_named(slip, message):
+    own = type("Own", (models.Gaussian,), slip)
+    with pytest.raises((TypeError, ValueError), match=message):
+        minimize(sum, Real(0, 1, 2), search.EDA(own(), population=9))

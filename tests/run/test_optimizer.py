@@ -19,6 +19,13 @@ BOX = Real(-5, 5, 2)
 UMDA = algorithms.umdac(population=20)
 
 
+def test_telling_the_points_too_is_refused_with_the_right_call():
+    optimizer = Optimizer(BOX, UMDA, seed=1)
+    points = optimizer.ask()
+    with pytest.raises(ValueError, match="values first, and not the points"):
+        optimizer.tell(points, points.sum(axis=1))
+
+
 def sphere(x):
     return np.sum(x**2, axis=-1)
 
