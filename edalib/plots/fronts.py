@@ -11,8 +11,9 @@ from edalib.plots.style import COLOURS, axes, plain
 
 
 def front(values: ArrayLike | Mapping[str, ArrayLike], *, ax: Axes | None = None) -> Axes:
-    """A result's `fun`, or several by label: dots for two objectives, and for more a line a point,
-    across one upright axis an objective."""
+    """A result or its `fun`, or several of the latter by label: dots for two objectives, and for
+    more a line a point, across one upright axis an objective."""
+    values = getattr(values, "fun", values)
     named = values if isinstance(values, Mapping) else {"": values}
     tables = [np.asarray(table, float) for table in named.values()]
     if len({table.shape[1:] for table in tables}) != 1 or np.ndim(tables[0]) != 2:

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from edalib.checks import instance
 from edalib.plots.style import COLOURS, axes, plain
 from edalib.study.runs import traces
 
@@ -84,6 +85,7 @@ def _line(i: int) -> dict[str, Any]:
 
 
 def _only_problem(runs: pd.DataFrame) -> str:
+    instance("runs", runs, pd.DataFrame, "the table that study.run returns")
     names = runs["problem"].unique()
     if len(names) != 1:
         raise ValueError(f"these runs are on {len(names)} problems: select the rows of one")

@@ -92,7 +92,13 @@ def as_space(space: Any) -> Space:
             "the space must be a list with one (low, high) pair a variable, such as "
             f"[(-5, 5)] * 10, or an object such as Real(-5, 5, 10) or Binary(10), not {space!r}"
         )
-    return Real(*pairs.T)
+    box = Real(*pairs.T)
+    if box.n == 2 and not box.width.any() and box.low[0] < box.low[1]:
+        raise ValueError(
+            f"as (low, high) pairs, {space!r} fixes both variables: if these are all the lows "
+            "and then all the highs, pass Real(lows, highs)"
+        )
+    return box
 
 
 @njit(cache=True)

@@ -56,3 +56,10 @@ def test_generations_show_the_run_itself():
 def test_edges_outside_the_truth_are_dashed():
     ax = plots.graph(nx.DiGraph([(0, 1), (1, 2)]), truth=nx.DiGraph([(1, 0)]))
     assert [arrow.get_linestyle() for arrow in ax.patches] == ["-", "--"]
+
+
+def test_a_single_result_is_drawn_as_a_front_but_is_no_table_of_runs():
+    result = optimize(problems.zdt(1), max_evaluations=200, seed=1)
+    assert np.array_equal(plots.front(result).collections[0].get_offsets(), result.fun)
+    with pytest.raises(TypeError, match=r"study\.run"):
+        plots.convergence(result)

@@ -67,3 +67,8 @@ def test_bits_can_be_turned_into_spins():
 def test_a_wrong_space_names_its_fault(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+def test_all_lows_then_all_highs_are_not_taken_for_two_fixed_variables():
+    with pytest.raises(ValueError, match=r"Real\(lows, highs\)"):
+        as_space(([-5, -5], [5, 5]))
