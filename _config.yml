@@ -29,7 +29,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     default_role: code
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]  # so that names can share an entry
     napoleon_use_param: false
     # MathJax 3.2.2 is served from the book, so no page makes an outside request.
     html_static_path: [_static, _mathjax]

@@ -43,6 +43,8 @@ def maximin(
     designs
         how many to make and improve; each takes time in proportion to size squared or more
 
+    Examples
+    --------
     >>> pair = maximin(lambda x: (x**2).sum(axis=1) <= 1, [(-1, 1)] * 2, 2, seed=1)
     >>> print(np.linalg.norm(pair[0] - pair[1]).round(2))
     2.0

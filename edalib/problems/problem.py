@@ -32,6 +32,8 @@ class Problem:
     decode
         turns a point into the thing that it stands for, such as a fitted model
 
+    Examples
+    --------
     >>> problem = Problem(lambda x: sum(x), [(0, 1)] * 2, name="sum", maximize=True, optimum=2)
     >>> problem([0.5, 1.0])
     1.5

@@ -49,8 +49,10 @@ def read_journal(path: str | PathLike[str]) -> "pd.DataFrame":
 
     Returns
     -------
-    A table of nfev (the evaluation's number, from 1), x, fun (fun_0, fun_1 and so on with several
-    objectives), violation, error (what was raised, if anything) and time (when it finished).
+    DataFrame
+        A table of nfev (the evaluation's number, from 1), x, fun (fun_0, fun_1 and so on with
+        several objectives), violation, error (what was raised, if anything) and time (when it
+        finished).
     """
     import pandas as pd
 

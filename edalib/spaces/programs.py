@@ -44,6 +44,8 @@ class Program(Discrete):
         "+", "-", "*", "/" or names of NumPy's functions, such as "sin"; or a dict from names to
         functions of one or two arrays
 
+    Examples
+    --------
     >>> space = Program("x", ["+", "*", "sin"], [2], depth=2)
     >>> program = space.formula(("*", ("+", "x", 2), ("sin", "x")))
     >>> program, program([0, np.pi / 2]).round(2)

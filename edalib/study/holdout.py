@@ -96,8 +96,9 @@ def holdout(
 
     Returns
     -------
-    A table of algorithm, problem, run, test, fitness (the search's own best value), evaluations,
-    seconds (of processor time) and test_to_train (the ratio of the parts' sizes).
+    DataFrame
+        A table of algorithm, problem, run, test, fitness (the search's own best value),
+        evaluations, seconds (of processor time) and test_to_train (the ratio of the parts' sizes).
     """
     from sklearn.model_selection import train_test_split
 

@@ -63,10 +63,12 @@ def run(
 
     Returns
     -------
-    A table of algorithm, problem, run, seed, best, cost (best, negated if maximised), evaluations,
-    evaluations_to_target, generations, success, seconds (of processor time) and message. With
-    several objectives, best and cost are NaN: pass a `measure`. An exception carries the table of
-    the finished runs as its `result`; with a store, the other runs are finished first.
+    DataFrame
+        A table of algorithm, problem, run, seed, best, cost (best, negated if maximised),
+        evaluations, evaluations_to_target, generations, success, seconds (of processor time) and
+        message. With several objectives, best and cost are NaN: pass a `measure`. An exception
+        carries the table of the finished runs as its `result`; with a store, the other runs are
+        finished first.
 
     Examples
     --------

@@ -53,8 +53,9 @@ def critical_population(
 
     Returns
     -------
-    A table of algorithm, problem, repeat, population, and the mean evaluations and
-    evaluations_to_target of its successful runs. All three are NaN if `high` is not enough.
+    DataFrame
+        A table of algorithm, problem, repeat, population, and the mean evaluations and
+        evaluations_to_target of its successful runs. All three are NaN if `high` is not enough.
     """
     tasks = by_label(problems, Problem, lambda problem: problem.name, "problems")
     quiet = options | {"progress": False}

@@ -45,6 +45,8 @@ class LimitModel:
         FDA's sets of variables, each meeting the earlier ones inside just one of them (the running
         intersection property); by default each variable is alone, which is UMDA
 
+    Examples
+    --------
     >>> umda, fda = LimitModel([[2, 0], [0, 3]]), LimitModel([[2, 0], [0, 3]], factors=[(0, 1)])
     >>> umda.vertex((0, 0)).stable, fda.vertex((0, 0)).stable
     (True, False)
