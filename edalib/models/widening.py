@@ -49,7 +49,7 @@ class VarianceScaled:
 
     def prior(self, space: Space) -> Self:
         box = space.expect(Real, self)
-        return type(self)(self.model.prior(space), scale=1.0, centre=box.low)
+        return updated(self, model=self.model.prior(space), scale=1.0, centre=box.low, best=None)
 
     def fit(self, population: Population, weights: Array, rng: Rng) -> Self:
         best = population[population.order()[:1]]
@@ -60,7 +60,7 @@ class VarianceScaled:
             best, scale = self.best, max(scale * DECAY, 1.0)
         centre = centred(*population.selected(weights), False)[0]
         model = self.model.fit(population, weights, rng)
-        return type(self)(model, scale=scale, centre=centre, best=best)
+        return updated(self, model=model, scale=scale, centre=centre, best=best)
 
     def sample(self, size: int, rng: Rng) -> Points:
         return self.centre + np.sqrt(self.scale) * (self.model.sample(size, rng) - self.centre)

@@ -137,7 +137,7 @@ class Rounded(Recoded):
         return Real(-0.5, space.expect(Integer, self).cardinalities - 0.5)
 
     def _decoded(self, space: Integer, codes: Points) -> Points:
-        return np.rint(codes).clip(0, space.cardinalities - 1).astype(space.dtype)
+        return space.nearest(codes)
 
     def _encoded(self, space: Integer, points: Points, near: Points | None = None) -> Points:
         return points + (0.0 if near is None else near - self._decoded(space, near))

@@ -48,9 +48,7 @@ class Jitter:
 
     def placed(self, points: Points) -> Points:
         """Real numbers as the space's rows."""
-        if isinstance(self.space, Real):
-            return points
-        return np.rint(points).clip(0, self.space.cardinalities - 1).astype(self.space.dtype)
+        return points if isinstance(self.space, Real) else self.space.nearest(points)
 
 
 def resample(state: State, weights: Array, size: int, rng: Rng) -> Asking[Population]:

@@ -77,6 +77,10 @@ class Integer(Discrete):
     def encode(self, xs: Sequence[Any]) -> Points:
         return (whole_within(xs, self.low, self.high) - self.low).astype(self.dtype)
 
+    def nearest(self, points: Array) -> Points:
+        """The rows nearest to these real numbers, which like rows are measured from `low`."""
+        return np.rint(points).clip(0, self.cardinalities - 1).astype(self.dtype)
+
 
 @dataclass(init=False, eq=False)
 class Categorical(Discrete):
