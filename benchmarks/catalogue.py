@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from inspect import signature
 from itertools import cycle
 from math import ceil
@@ -134,28 +134,26 @@ def sampling(name, n, population, generations):
     return 1e6 * seconds[""] / population
 
 
-def peer_times(names, size):
-    wanted = {
-        f"{problem_for(name, 5).space.kind} {peer}"
-        for name in names
-        for peer in PEERS.get(name, ())
-    }
-    times = {}
-    for environment in "edaspy", "current":
-        if own := sorted(
-            peer for peer in wanted if ("EDAspy" in peer) == (environment == "edaspy")
-        ):
-            times |= from_peer(environment, "catalogue.py", *size, *own)
-    return {peer.partition(" ")[2]: time for peer, time in times.items()}
+@cache
+def peer_time(kind, size, peer):
+    """The peer's own microseconds an evaluation on this kind of space."""
+    environment = "edaspy" if "EDAspy" in peer else "current"
+    (time,) = from_peer(environment, "catalogue.py", *size, f"{kind} {peer}").values()
+    return time
+
+
+def fastest(peers, kind, size):
+    """Its name, and its own microseconds an evaluation."""
+    peer = min(peers, key=partial(peer_time, kind, size))
+    return peer, peer_time(kind, size, peer)
 
 
 def table(names, size):
-    theirs = peer_times(names, size)
     for name in names:
         row = {"algorithm": name} | (ours := interfaces(name, *size))
         if name in PEERS:
-            peer = min(PEERS[name], key=theirs.get)
-            yield row | {"peer": peer, "times faster": theirs[peer] / ours["scalar"]}
+            peer, theirs = fastest(PEERS[name], problem_for(name, 5).space.kind, size)
+            yield row | {"peer": peer, "times faster": theirs / ours["scalar"]}
         else:
             yield row | {"times sampling": ours["vectorised"] / sampling(name, *size)}
 

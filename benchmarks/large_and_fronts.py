@@ -5,14 +5,14 @@ as Debian's pocl-opencl-icd.
 """
 
 from argparse import ArgumentParser
-from functools import cache, partial
+from functools import partial
 
-from catalogue import interfaces
+from catalogue import fastest, interfaces
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from threadpoolctl import threadpool_limits
-from timing import from_peer, report, side_by_side
+from timing import report, side_by_side
 
 import edalib
 from edalib import algorithms, problems
@@ -32,19 +32,13 @@ RACES = [  # only the first has a peer with the same kind of model; the others m
 ]
 
 
-@cache
-def theirs(size, peer):
-    environment = "edaspy" if "EDAspy" in peer else "current"
-    return from_peer(environment, "catalogue.py", *size, f"real {peer}")[f"real {peer}"]
-
-
 def gaussians(races):
     """Own microseconds an evaluation with a scalar objective, as the catalogue measures them."""
     for name, peers, sizes in races:
         for size in sizes:
-            own, peer = interfaces(name, *size)["scalar"], min(peers, key=partial(theirs, size))
+            own, (peer, theirs) = interfaces(name, *size)["scalar"], fastest(peers, "real", size)
             row = {"algorithm": name, "size": f"{size[0]} x {size[1]}", "µs": own, "peer": peer}
-            yield row | {"its µs": theirs(size, peer), "times faster": theirs(size, peer) / own}
+            yield row | {"its µs": theirs, "times faster": theirs / own}
 
 
 def fronts(budget=10_000):
