@@ -3,35 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 
 import pandas as pd
 
-from edalib.study.book.display import show
+from edalib.study.book.display import Link
 from edalib.study.book.records import Records
 
 _LABEL = re.compile(r"\(([\w-]+)\)=")  # MyST's target of a cross-reference, alone on its line
-_PLACEHOLDER = "@link@"
-
-
-@dataclass(frozen=True)
-class Link:
-    """A cell of a table that `show_links` makes into a link.
-
-    Parameters
-    ----------
-    text : str
-        What the cell says.
-    address : str
-        Where it leads.
-    """
-
-    text: str
-    address: str
-
-    def __str__(self) -> str:
-        return self.text
 
 
 @dataclass(frozen=True)
@@ -73,7 +52,7 @@ class Chapter:
         Returns
         -------
         Link
-            A cell for `show_links`.
+            A cell for `study.show`.
         """
         address = f"../{self.name}.html"
         if not label:
@@ -153,38 +132,3 @@ def chapters_of(root: Path, part: str) -> list[Chapter]:
     """
     paths = sorted((root / "notebooks" / part).glob("*.ipynb"))
     return [Chapter(root, f"{part}/{path.stem}") for path in paths]
-
-
-@dataclass(frozen=True, repr=False)
-class _ShownWithLinks:
-    """A table that is plain text in a terminal, and has its links in a notebook."""
-
-    table: pd.DataFrame
-
-    def __repr__(self) -> str:
-        return repr(show(self.table))
-
-    def _repr_html_(self) -> str:
-        # `show` escapes all text, so the links go in afterwards, in the order of the cells.
-        links = [cell for cell in self.table.to_numpy().flat if isinstance(cell, Link)]
-        marked = self.table.map(lambda cell: _PLACEHOLDER if isinstance(cell, Link) else cell)
-        html, *pieces = show(marked)._repr_html_().split(_PLACEHOLDER)
-        for link, piece in zip(links, pieces, strict=True):
-            html += f'<a href="{escape(link.address)}">{escape(link.text)}</a>{piece}'
-        return html
-
-
-def show_links(table: pd.DataFrame) -> _ShownWithLinks:
-    """`study.show` for a table of which some cells are links.
-
-    Parameters
-    ----------
-    table : DataFrame
-        The table, with a `Link` in any cells but those of the index.
-
-    Returns
-    -------
-    object
-        What a notebook displays as the table.
-    """
-    return _ShownWithLinks(table)

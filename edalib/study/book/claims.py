@@ -186,10 +186,9 @@ class Claim:
         Claim
             The judged claim.
         """
-        limits = [f"{sign} {figure(end)}" for sign, end in zip("≥≤", (low, high)) if abs(end) < inf]
-        if not limits or not low <= high:
+        if (low, high) == (-inf, inf) or not low <= high:
             raise ValueError(f"{self.claim!r} needs a range that it can miss, not {low} to {high}")
-        published = " and ".join(limits)
+        published = _range_in_words(low, high)
         if isnan(ours.estimate):
             return self._unmeasured(published)
         inside = low <= ours.low and ours.high <= high
@@ -416,6 +415,14 @@ class Claim:
             needs="" if holds or fails else needs,
             evidence=evidence,
         )
+
+
+def _range_in_words(low: float, high: float) -> str:
+    if high == inf:
+        return f"at least {figure(low)}"
+    if low == -inf:
+        return f"at most {figure(high)}"
+    return f"between {figure(low)} and {figure(high)}"
 
 
 SHOWN = ["claim", "source", "published", "ours", "verdict"]

@@ -4,12 +4,14 @@ Each function takes a `Claim` and our runs, and returns the claim with its verdi
 """
 
 from dataclasses import replace
+from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edalib.study.book.claims import Claim
+from edalib.study.book.effects import percentages
 from edalib.study.scaling import scaling_exponent
 from edalib.study.statistics import Interval, figure, mean_interval, share_interval
 
@@ -222,7 +224,7 @@ def solves(claim: Claim, successes: ArrayLike) -> Claim:
     Claim
         The claim with its verdict.
     """
-    return claim.within(share_interval(successes), low=SOLVING_RATE)
+    return _by_successes(claim, successes, f"at least {SOLVING_RATE:.0%}", low=SOLVING_RATE)
 
 
 def fails(claim: Claim, successes: ArrayLike) -> Claim:
@@ -240,7 +242,7 @@ def fails(claim: Claim, successes: ArrayLike) -> Claim:
     Claim
         The claim with its verdict.
     """
-    return claim.within(share_interval(successes), high=FAILING_RATE)
+    return _by_successes(claim, successes, f"at most {FAILING_RATE:.0%}", high=FAILING_RATE)
 
 
 def subquadratic(claim: Claim, sizes: ArrayLike, evaluations: ArrayLike) -> Claim:
@@ -259,6 +261,19 @@ def subquadratic(claim: Claim, sizes: ArrayLike, evaluations: ArrayLike) -> Clai
         The claim with its verdict.
     """
     return claim.within(scaling_exponent(sizes, evaluations), high=2)
+
+
+def _by_successes(
+    claim: Claim, successes: ArrayLike, bound: str, low: float = -inf, high: float = inf
+) -> Claim:
+    """The claim, judged by a range for the rate of success, with both figures in words."""
+    flags = np.asarray(successes, bool)
+    rate = share_interval(flags)
+    named = replace(claim, published=claim.published or f"succeeds in {bound} of runs")
+    judged = named.within(rate, low, high)
+    if not flags.size:
+        return judged
+    return replace(judged, ours=f"{flags.sum()} of {flags.size} runs, or {percentages(rate)}")
 
 
 def _by_rule(claim: Claim, rule: str, **numbers: float) -> Claim:

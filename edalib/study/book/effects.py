@@ -86,14 +86,21 @@ class Effects:
         return max(self.pairs["effect"], key=lambda own: max(low - own.low, own.high - high))
 
     def stated(self, rule: str) -> str:
-        """The claim as a bound on the effect."""
+        """The claim as a bound on the effect, in words."""
         low = self.even - self.margin
         high = self.even + self.margin
-        return {
-            "better": f"{self.name} > {self.even:g}",
-            "alike": f"{self.name} within {low:g} to {high:g}",
-            "no gain": f"{self.name} < {high:g}",
+        if self.name == "gain":
+            return {
+                "better": "a gain above 0",
+                "alike": f"a gain between {low:g} and {high:g}",
+                "no gain": f"a gain below {high:g}",
+            }[rule]
+        bound = {
+            "better": f"over {self.even:.0%}",
+            "alike": f"{100 * low:g}% to {100 * high:g}%",
+            "no gain": f"under {100 * high:g}%",
         }[rule]
+        return f"ahead in {bound} of pairs of runs"
 
     def __str__(self) -> str:
         pairs = self.pairs.reset_index(drop=True)
@@ -102,7 +109,7 @@ class Effects:
         weakest = pairs.loc[self._limits()[:, 1].argmin()]
         counts = f"better in {self.gains().sum()} and worse in {self.losses().sum()}"
         lost = dict.fromkeys(problem for own in pairs["losses"] for problem in own)
-        text = f"{counts} of {len(pairs)} pairs; weakest: {self._effect(weakest)}"
+        text = f"{counts} of {len(pairs)} comparisons; the weakest: {self._effect(weakest)}"
         return f"{text}; losses on {', '.join(map(str, lost))}" if lost else text
 
     def _describe(self, row: pd.Series) -> str:
@@ -119,13 +126,20 @@ class Effects:
             names += f"{row['first']} "
         if self.pairs["second"].nunique() > 1:
             names += f"against {row['second']} "
-        return f"{names}{self.name} = {row['effect']}"
+        if self.name == "gain":
+            return f"{names}a gain of {row['effect']}"
+        return f"{names}ahead in {percentages(row['effect'])} of pairs of runs"
 
     def _limits(self) -> np.ndarray:
         return np.array(self.pairs["effect"].tolist())  # (rivals, 3): estimate, low and high
 
     def _significant(self) -> np.ndarray:
         return (self.pairs["p_holm"] < LEVEL).to_numpy()
+
+
+def percentages(fraction: Interval) -> str:
+    """A fraction and its limits, such as "85% [71, 93]"."""
+    return "{:.0f}% [{:.0f}, {:.0f}]".format(*(100 * value for value in fraction))
 
 
 def to_decide(ours: Interval, low: float, high: float, unit: str, other: float = -inf) -> str:

@@ -189,7 +189,7 @@ class Lab:
         recorded = self.records.findings()
         abridged = self.profile == "quick" and not self.records.index().empty
         if abridged and self._has_recorded_parameters() and name in recorded:
-            paragraph(f"{FROM_THE_RECORDS} {recorded[name]}")
+            paragraph(f"{FROM_THE_RECORDS} {recorded[name]}", finding=name)
             return
         try:
             self._findings[name] = cleandoc(conclude())
@@ -197,9 +197,9 @@ class Lab:
             if self._clone and self.profile != "quick" and self._keeps_to_parameters():
                 raise
             self._findings.pop(name, None)
-            paragraph(UNSUPPORTED)
+            paragraph(UNSUPPORTED, finding=name)
         else:
-            paragraph(self._findings[name])
+            paragraph(self._findings[name], finding=name)
 
     def finish(self) -> None:
         """Record the whole run, or say why not and where it is. This is a notebook's last cell.

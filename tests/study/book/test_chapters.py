@@ -1,10 +1,11 @@
 import json
+import re
 
 import pandas as pd
 import pytest
 
-from edalib.study import Claim, Interval, Lab
-from edalib.study.book.chapters import Chapter, chapters_of, show_links
+from edalib.study import Claim, Interval, Lab, show
+from edalib.study.book.chapters import Chapter, chapters_of
 
 
 @pytest.fixture
@@ -48,8 +49,8 @@ def test_a_link_to_a_label_that_the_chapter_lacks_is_refused(chapter):
 
 def test_links_stay_in_their_cells_and_all_text_is_escaped(chapter):
     rows = [["a < b", chapter.link("top")], [chapter.link("k < 5", "task-trap"), 0.123456]]
-    shown = show_links(pd.DataFrame(rows, columns=["left", "right"]))
-    cells = [line.strip() for line in shown._repr_html_().splitlines() if "<td>" in line]
+    shown = show(pd.DataFrame(rows, columns=["left", "right"]))
+    cells = re.findall("<td>.*?</td>", shown._repr_html_())
     assert cells == [
         "<td>a &lt; b</td>",
         '<td><a href="../part/1_traps.html">top</a></td>',

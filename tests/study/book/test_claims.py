@@ -38,9 +38,9 @@ def test_a_range_is_judged_as_a_set_of_numbers():
 
 def test_a_range_shows_its_finite_ends():
     ours = Interval(20, 15, 25)
-    assert cells(CLAIM.within(ours, 10, 30)) == ("≥ 10 and ≤ 30", "20 [15, 25]", "reproduced")
-    assert cells(CLAIM.within(ours, low=10)) == ("≥ 10", "20 [15, 25]", "reproduced")
-    assert cells(CLAIM.within(ours, high=30)) == ("≤ 30", "20 [15, 25]", "reproduced")
+    assert cells(CLAIM.within(ours, 10, 30)) == ("between 10 and 30", "20 [15, 25]", "reproduced")
+    assert cells(CLAIM.within(ours, low=10)) == ("at least 10", "20 [15, 25]", "reproduced")
+    assert cells(CLAIM.within(ours, high=30)) == ("at most 30", "20 [15, 25]", "reproduced")
 
 
 def test_a_mean_is_near_once_the_tolerance_covers_students_interval():

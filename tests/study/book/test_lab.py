@@ -257,7 +257,7 @@ def concluded(capsys, profile, size=3, limit=5):
 
 def test_a_finding_follows_its_run_and_quick_marks_the_recorded_one(capsys):
     assert "'There are 3 rows.'" in concluded(capsys, "paper")
-    assert "the few runs above:* There are 3 rows." in concluded(capsys, "quick")
+    assert "the few runs on this page:* There are 3 rows." in concluded(capsys, "quick")
     assert "'There are 1 rows.'" in concluded(capsys, "quick", size=4)
     assert "'There are 4 rows.'" in concluded(capsys, "paper", size=4)
     assert study.Records("data/results/a/b").findings() == {"rows": "There are 3 rows."}
