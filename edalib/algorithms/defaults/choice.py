@@ -6,18 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from edalib.algorithms.defaults.constrained import for_constrained_reals
 from edalib.algorithms.defaults.discrete import for_strings
+from edalib.algorithms.defaults.integer import for_integers
+from edalib.algorithms.defaults.mixed import for_mixed
 from edalib.algorithms.defaults.multiobjective import for_fronts
+from edalib.algorithms.defaults.permutation import for_permutations
 from edalib.algorithms.defaults.real import for_reals
+from edalib.algorithms.defaults.repeats import without_repeats
 from edalib.algorithms.defaults.subset import for_subsets
 from edalib.algorithms.registry import get, lookup
-from edalib.search import External, GuidedJump, Hybrid, Improve, Restarts, Rounded, Search, Task
-from edalib.search.wrappers.cache import Exhaustive
+from edalib.search import External, Restarts, Search, Task
 from edalib.search.wrappers.encodings import Flattened
 from edalib.spaces import Categorical, Discrete, Mixed, Real, Space
 from edalib.task import Capability
 
-FEW_POINTS = 5040  # in a space of at most this many points, none is evaluated twice
 FEW_VALUES = 3  # among this many values of an integer, their order tells nothing
 LEAST_POPULATION = 10  # the default population of EA/G, EDA/GLS and PIPE
 # A problem that offers its own moves gets the hybrid that was made for them.
@@ -31,7 +34,7 @@ def resolve(algorithm: Any, task: Task) -> Search:
     """The search that `algorithm` stands for on this task."""
     kind = task.space.kind
     if algorithm is None:
-        return Exhaustive(_default(task)) if _worth_exhausting(task) else _default(task)
+        return without_repeats(_default(task), task)
     if isinstance(algorithm, str):
         entry = lookup(algorithm)
         if kind not in entry.spaces:
@@ -61,15 +64,6 @@ def _is_outside_optimiser(algorithm: Any) -> bool:
     return not isinstance(algorithm, type)
 
 
-def _worth_exhausting(task: Task) -> bool:
-    """Whether the space is so small that the default should remember every point."""
-    kind = task.space.kind
-    if task.noisy or kind == "program" or task.space.size > FEW_POINTS:
-        return False  # the rows of one program differ in nodes that are unused
-    # With one objective, ProbingP3 has its own cache, and a problem's own moves come first.
-    return task.objectives > 1 or not (kind in ("binary", "categorical") or task.capabilities)
-
-
 def _default(task: Task) -> Search:
     """The default for the task's objectives, its space and the moves that the problem offers."""
     space = task.space
@@ -80,28 +74,28 @@ def _default(task: Task) -> Search:
             return _sized(name, task)
     match space.kind:
         case "real":
-            return for_reals(task)
+            return _continuous(task)
         case "integer" if isinstance(space, Discrete) and space.cardinalities.max() > FEW_VALUES:
-            return Rounded(for_reals(task))
+            return for_integers(task, _continuous(task))
         case "integer":
             return _flattened(task, [space])
         case "binary" | "categorical" if isinstance(space, Discrete):
             return for_strings(task, space)
-        case "permutation" if Capability.IMPROVE in task.capabilities:
-            name = "EHBSA" if Capability.DISTANCES in task.capabilities else "NHBSA"
-            eda = get(name, population=max(6, task.batch))
-            return Hybrid(GuidedJump(eda, patience=20), Improve())
         case "permutation":
-            return get("ScreenedAnnealing")
+            return for_permutations(task)
         case "subset":
             return for_subsets(task)
         case "mixed" if isinstance(space, Mixed) and _of_one_kind(space):
             return _flattened(task, list(space.parts.values()))
         case "mixed":
-            return get("MixedEDA")
+            return for_mixed(task)
         case "program":
             return Restarts(_sized("PIPE", task), growth=1)
     raise ValueError(f"{space.kind} spaces have no default algorithm: pass one")
+
+
+def _continuous(task: Task) -> Search:
+    return for_constrained_reals(task) if task.constrained else for_reals(task)
 
 
 def _of_one_kind(space: Mixed) -> bool:

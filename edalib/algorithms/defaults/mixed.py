@@ -3,7 +3,7 @@
 from edalib.algorithms.registry import recipe
 from edalib.models.mixed.gaussian_process import Screened
 from edalib.models.mixed.kernel_density import MixedKernels
-from edalib.search import Restarts, Search
+from edalib.search import Restarts, Search, Task
 from edalib.search.defaults.mixed import ArchiveEDA
 from edalib.search.operators.initialization import Size
 
@@ -55,3 +55,8 @@ def mixed_eda(
     """
     search = ArchiveEDA(Screened(kernels, pool, optimism, rate), population)
     return Restarts(search, growths=2) if restarts else search
+
+
+def for_mixed(task: Task) -> Search:
+    """The default for a space of several kinds of variable."""
+    return mixed_eda()

@@ -1,7 +1,9 @@
 """The default for permutations: ScreenedAnnealing."""
 
-from edalib.algorithms.registry import PERMUTATIONS, recipe
+from edalib.algorithms.registry import PERMUTATIONS, get, recipe
+from edalib.search import GuidedJump, Hybrid, Improve, Search, Task
 from edalib.search.defaults.permutation import Screening
+from edalib.task import Capability
 
 __all__ = ["screened_annealing"]
 
@@ -45,3 +47,12 @@ def screened_annealing(
     return Screening(
         candidates=candidates, optimism=optimism, exploration=exploration, acceptance=acceptance
     )
+
+
+def for_permutations(task: Task) -> Search:
+    """ScreenedAnnealing, or a hybrid of histograms if the problem has its own local search."""
+    if Capability.IMPROVE not in task.capabilities:
+        return screened_annealing()
+    name = "EHBSA" if Capability.DISTANCES in task.capabilities else "NHBSA"
+    eda = get(name, population=max(6, task.batch))
+    return Hybrid(GuidedJump(eda, patience=20), Improve())

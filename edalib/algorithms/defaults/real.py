@@ -1,10 +1,8 @@
 """The default for real spaces: Relay, or CMA-ES under constraints."""
 
 from edalib.algorithms.registry import REAL, recipe
-from edalib.models import AdaptedGaussian
-from edalib.search import CMA, Restarts, Search, Task
-from edalib.search.defaults.real import Relay, affordable
-from edalib.search.es.cma import usual_size
+from edalib.search import CMA, Search, Task
+from edalib.search.defaults.real import Relay
 from edalib.search.es.lq_cma import SurrogateCMA
 from edalib.search.local.bfgs import QuasiNewton
 from edalib.search.local.brent_step import BrentSTEP
@@ -63,9 +61,5 @@ def relay(
 
 
 def for_reals(task: Task) -> Search:
-    """Relay, or CMA-ES under constraints, which Relay's probes and surrogate cannot see past."""
-    if not task.constrained:
-        return relay()
-    n = task.space.n
-    model = affordable(AdaptedGaussian(), n)
-    return Restarts(CMA(model=model, population=max(usual_size(n), task.batch), spares=4))
+    """The default for real variables without constraints."""
+    return relay()
