@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, TypeAlias
@@ -37,6 +37,10 @@ class Population:
     extras
         Further columns that a search carries along, such as step sizes, by name. Each has one row
         per individual. There are none by default.
+    constraints
+        Shape (size, m): by how much each limit of each constraint is exceeded, which is negative
+        where there is room to spare and NaN where it is unknown. An equality has two limits, its
+        tolerance apart on either side. None if no more than the `violations` is known.
 
     Examples
     --------
@@ -51,6 +55,7 @@ class Population:
     values: Array
     violations: Array
     extras: Mapping[str, Array] = field(default_factory=dict)
+    constraints: Array | None = None
 
     @classmethod
     def of(cls, points: Points, values: Array) -> Population:
@@ -65,6 +70,31 @@ class Population:
         """
         return cls(points, values[:, None], np.zeros(len(points)))
 
+    @classmethod
+    def from_rows(
+        cls, points: Points, rows: Array | Sequence[Array], objectives: int
+    ) -> Population:
+        """The population of these points, from what `rows` gave for them.
+
+        Parameters
+        ----------
+        points
+            Shape (size, n).
+        rows
+            One row for each point. They may come from several populations.
+        objectives
+            The number of objectives.
+        """
+        end = 1 + objectives
+        table = stacked(rows, end)
+        constraints = table[:, end:] if table.shape[1] > end else None
+        return cls(points, table[:, 1:end], table[:, 0], {}, constraints)
+
+    def rows(self) -> Array:
+        """One row for each individual: its violation, its values, and any `constraints`."""
+        known = [] if self.constraints is None else [self.constraints]
+        return np.column_stack([self.violations, self.values, *known])
+
     def __len__(self) -> int:
         return len(self.points)
 
@@ -76,7 +106,11 @@ class Population:
         if extras:
             extras = {name: column.take(rows, 0) for name, column in extras.items()}
         return Population(
-            self.points.take(rows, 0), self.values.take(rows, 0), self.violations[rows], extras
+            self.points.take(rows, 0),
+            self.values.take(rows, 0),
+            self.violations[rows],
+            extras,
+            None if self.constraints is None else self.constraints.take(rows, 0),
         )
 
     def __add__(self, other: Population) -> Population:
@@ -95,6 +129,9 @@ class Population:
         extras = self.extras
         if extras:
             extras = {name: np.concatenate([p.extras[name] for p in parts]) for name in extras}
+        for part in parts:
+            if part.constraints is not None:
+                return Population(points, values, violations, extras, _joined_constraints(parts))
         return Population(points, values, violations, extras)
 
     def carrying(self, **columns: Array) -> Population:
@@ -105,7 +142,8 @@ class Population:
         **columns
             Arrays with one row per individual. Each replaces any column of the same name.
         """
-        return Population(self.points, self.values, self.violations, {**self.extras, **columns})
+        extras = {**self.extras, **columns}
+        return Population(self.points, self.values, self.violations, extras, self.constraints)
 
     def replacing(self, rows: Array | slice, others: Population) -> Population:
         """A copy in which some individuals are replaced.
@@ -123,11 +161,16 @@ class Population:
             column[rows] = new
             return column
 
+        constraints = None
+        if self.constraints is not None or others.constraints is not None:
+            both = _joined_constraints([self, others])
+            constraints = overwritten(both[: len(self)], both[len(self) :])
         return Population(
             overwritten(self.points, others.points),
             overwritten(self.values, others.values),
             overwritten(self.violations, others.violations),
             {name: overwritten(old, others.extras[name]) for name, old in self.extras.items()},
+            constraints,
         )
 
     def selected(self, weights: Array) -> tuple[Points, Array]:
@@ -154,7 +197,8 @@ class Population:
         Returns
         -------
         means : Population
-            The distinct points in order of first appearance, with mean values and violations.
+            The distinct points in order of first appearance, with mean values, violations and
+            constraints.
         totals : numpy.ndarray
             The total weight behind each mean.
         """
@@ -164,7 +208,7 @@ class Population:
         valued = np.logical_not(np.isnan(self.values).any(1))
         counts: Array = valued * (1.0 if weights is None else weights)
         totals = np.bincount(groups, counts)
-        columns = np.column_stack([self.violations, self.values])
+        columns = self.rows()
         with np.errstate(invalid="ignore", over="ignore"):
             # Summing the differences from one evaluation leaves equal values exactly as they are.
             base = np.nan_to_num(columns[first], nan=0, posinf=0, neginf=0)
@@ -173,7 +217,8 @@ class Population:
             np.add.at(sums, groups[valued], differences[valued])
             means = np.where(totals[:, None] > 0, base + sums / totals[:, None], columns[first])
         order = first.argsort()
-        return Population(points[first], means[:, 1:], means[:, 0])[order], totals[order]
+        pooled = Population.from_rows(points[first], means, self.values.shape[1])
+        return pooled[order], totals[order]
 
     def costs(self) -> Array:
         """One number per individual: its value or, with several objectives, its Pareto standing.
@@ -217,6 +262,26 @@ class Population:
             )
         dominates = pareto.dominates(self.values, other.values)
         return ordering.violation_first(self.violations, other.violations, dominates)
+
+
+def stacked(rows: Array | Sequence[Any], width: int = 0) -> Array:
+    """The rows as a table at least so wide. NaN fills the short ones, as of a failed evaluation."""
+    if isinstance(rows, np.ndarray) and rows.shape[1] >= width:
+        return rows
+    lengths = set(map(len, rows))
+    width = max(width, *lengths, 0)
+    if lengths == {width}:
+        return np.array(rows, float)
+    table = np.full((len(rows), width), np.nan)
+    for own, row in zip(table, rows):
+        own[: len(row)] = row
+    return table
+
+
+def _joined_constraints(parts: Sequence[Population]) -> Array:
+    tables = [np.empty((len(p), 0)) if p.constraints is None else p.constraints for p in parts]
+    width = max(table.shape[1] for table in tables)
+    return np.concatenate([stacked(table, width) for table in tables])
 
 
 def population_of(x: Array, cost: ordering.Cost) -> Population:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,13 @@ SCIPY_TYPES = {"eq": (0, 0), "ineq": (0, np.inf)}  # the limits of each type of 
 
 class ConstraintError(TypeError):
     """A constraint is written wrongly, which `on_error` must not take for a failed point."""
+
+
+class Feasibility(NamedTuple):
+    """Some points' `Population.violations`, and their rows of `Population.constraints`."""
+
+    violations: Any
+    constraints: Any
 
 
 def listed(constraints: Any) -> tuple[Any, ...]:
@@ -57,6 +64,7 @@ class Constraint:
         self.high: Any
         self.arguments = ()
         self._tolerance = tolerance
+        self._plain = callable(given)
         if callable(given):
             self.function = given
             self.low = -np.inf
@@ -96,12 +104,12 @@ class Constraint:
             )
         return levels.reshape(len(points), -1)
 
-    def excess(self, points: Points) -> Array:
-        """By how much each level is outside its limits, or NaN where it has no value."""
+    def measure(self, points: Points) -> tuple[Array, Array]:
+        """The points' excesses and signed distances; see `beyond`."""
         levels = self.levels(points)
-        with np.errstate(invalid="ignore"):  # an infinite level at an infinite limit
-            outside = np.fmax(self.low - levels, levels - self.high)
-            return np.maximum(outside - self.tolerance, 0)
+        if self._plain:
+            return np.maximum(levels, 0), levels
+        return beyond(levels, self.low, self.high, self.tolerance)
 
 
 class Constraints:
@@ -132,21 +140,27 @@ class Constraints:
                 found += tolerance[equality].tolist()
         return found
 
-    def violations(self, points: Points, failures: list[Exception] | None = None) -> Array:
-        """For each point, the sum of all excesses over the limits.
+    def measure(self, points: Points, failures: list[Exception] | None = None) -> Feasibility:
+        """For each point, the sum of all excesses over the limits, and the distance from each.
 
         If a list of `failures` is given, a constraint's exception is put there and counts as NaN.
         """
         excesses = []
+        distances = []
         for constraint in self.each:
             try:
-                excesses.append(constraint.excess(points))
+                excess, signed = constraint.measure(points)
             except Exception as error:
                 if failures is None or isinstance(error, ConstraintError):
                     raise
                 failures.append(error)
-                excesses.append(np.full((len(points), 1), np.nan))
-        return total_violation(excesses)
+                excess = np.full((len(points), 1), np.nan)
+            else:
+                distances.append(signed)
+            excesses.append(excess)
+        if len(distances) < len(excesses):  # there is no telling how many values are missing
+            distances = [np.empty((len(points), 0))]
+        return Feasibility(total_violation(excesses), np.concatenate(distances, axis=1))
 
     def forbidden(self, points: Points) -> Array:
         """The violations of the constraints with ``keep_feasible=True``; 0 where none is broken.
@@ -155,12 +169,26 @@ class Constraints:
         and there `on_error` decides.
         """
         try:
-            excesses = [np.where(own.keep_feasible, own.excess(points), 0) for own in self.kept]
+            excesses = [np.where(c.keep_feasible, c.measure(points)[0], 0) for c in self.kept]
         except Exception:
             if len(points) == 1:
                 return np.zeros(1)
             return np.concatenate([self.forbidden(point[None]) for point in points])
         return total_violation(excesses) if excesses else np.zeros(len(points))
+
+
+def beyond(levels: Array, low: Any, high: Any, tolerance: Any = 0.0) -> tuple[Array, Array]:
+    """How far (points, k) levels lie beyond their limits and tolerances. NaN stays NaN.
+
+    Returns each level's excess, which is 0 within the limits, and its signed distance from each
+    limit that is finite: first the lower ones, and then the upper.
+    """
+    with np.errstate(invalid="ignore"):  # an infinite level at an infinite limit
+        below = low - levels - tolerance
+        above = levels - high - tolerance
+    every = np.ones(below.shape[1], bool)
+    signed = below[:, every & np.isfinite(low)], above[:, every & np.isfinite(high)]
+    return np.maximum(np.fmax(below, above), 0), np.concatenate(signed, axis=1)
 
 
 def total_violation(excesses: list[Array]) -> Array:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from edalib.population import Array
-from edalib.problems.constraints import total_violation
+from edalib.population import Array, stacked
+from edalib.problems.constraints import Feasibility, beyond, total_violation
 from edalib.problems.equalities import tolerance_of_value
 from edalib.problems.values import as_numbers
 from edalib.spaces.base import is_sized
@@ -17,10 +17,10 @@ Limits: TypeAlias = Mapping[str, tuple[Any, Any]]
 
 
 class Reading(NamedTuple):
-    """What some dicts say: (count, objectives) values, (count,) violations, and the rest."""
+    """What some dicts say: (count, objectives) values, how they meet the limits, and the rest."""
 
     values: Array
-    violations: Array
+    feasibility: Feasibility
     kept: list[dict[Any, Any]]
 
 
@@ -84,6 +84,7 @@ class Outputs:
         rows = self._rows(outputs, count)
         values = np.empty((count, len(self.objectives)))
         excesses = np.zeros((count, max(1, len(self._ranges))))
+        distances: list[list[float]] = [[] for _ in rows]
         for i, row in enumerate(rows):
             for j, name in enumerate(self.objectives):
                 value = self._numbers(row, name, none_is_nan)
@@ -95,9 +96,11 @@ class Outputs:
                 level = np.nan if failed else self._numbers(row, name, none_is_nan).ravel()
                 if np.size(low) > 1 and np.size(level) not in (1, np.size(low)):
                     raise ValueError(f"{name!r} has {np.size(level)} values and {len(low)} limits")
-                with np.errstate(invalid="ignore"):  # an infinite level at an infinite limit
-                    excesses[i, j] = np.maximum(np.fmax(low - level, level - high), 0).sum()
-        return Reading(values, total_violation([excesses]), [self._others(row) for row in rows])
+                excess, signed = beyond(np.reshape(level, (1, -1)), low, high)
+                excesses[i, j] = excess.sum()
+                distances[i] += signed[0].tolist()
+        feasibility = Feasibility(total_violation([excesses]), stacked(distances))
+        return Reading(values, feasibility, [self._others(row) for row in rows])
 
     def _rows(self, outputs: Any, count: int) -> list[Any]:
         if hasattr(outputs, "columns"):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from edalib.population import Array, Points, Population
+from edalib.population import Array, Points, Population, stacked
 
 
 class Batch:
@@ -30,9 +30,15 @@ class Batch:
         return rows
 
     def fill(self, rows: Array, told: Population) -> None:
-        """Enter the values and violations of these rows."""
+        """Enter the values, violations and constraints of these rows."""
         self.all.values[rows] = told.values
         self.all.violations[rows] = told.violations
+        if told.constraints is not None:
+            before = self.all.constraints
+            if before is None:
+                before = np.empty((len(self.missing), 0))
+            table = self.all.constraints = stacked(before, told.constraints.shape[1])
+            table[rows] = stacked(told.constraints, table.shape[1])
         self.missing[rows] = False
 
     def told(self) -> Population:

@@ -10,7 +10,7 @@ import numpy as np
 
 from edalib.population import Array, Points
 from edalib.problems import Problem
-from edalib.problems.constraints import Constraints
+from edalib.problems.constraints import Constraints, Feasibility
 from edalib.problems.outputs import Outputs
 from edalib.problems.values import as_numbers, in_order, table
 
@@ -31,6 +31,8 @@ class Outcome:
         By its place, the entries of an evaluation's dict that are no objectives.
     error
         The exception that ended the work. It is not raised, so that the earlier values arrive.
+    constraints
+        The points' rows of `Population.constraints`, or None if they are unknown.
     """
 
     values: Any
@@ -38,6 +40,14 @@ class Outcome:
     failures: dict[int, str] = field(default_factory=dict)
     error: BaseException | None = None
     outputs: dict[int, dict[Any, Any]] = field(default_factory=dict)
+    constraints: Any = None
+
+    @property
+    def feasibility(self) -> Any:
+        """What to tell an optimizer as the `violations`."""
+        if self.constraints is None:
+            return self.violations
+        return Feasibility(self.violations, self.constraints)
 
 
 class Evaluator:
@@ -53,7 +63,7 @@ class Evaluator:
 
     def __call__(self, points: Points, until: float = inf) -> Outcome:
         """A scalar objective is called until the clock has passed `until`, and at least once."""
-        outcome = Outcome([], [] if self.problem.constrained else None)
+        outcome = Outcome([], [], constraints=[]) if self.problem.constrained else Outcome([])
         try:
             if self.problem.vectorized:
                 self._at_once(points, outcome)
@@ -65,6 +75,7 @@ class Evaluator:
             outcome.values = np.fromiter(outcome.values, float, len(outcome.values))
         if outcome.violations is not None:
             outcome.violations = outcome.violations[: len(outcome.values)]
+            outcome.constraints = outcome.constraints[: len(outcome.values)]
         return outcome
 
     def failed(self, count: int, reason: str) -> Outcome:
@@ -125,18 +136,22 @@ class Evaluator:
     def _constrain(self, points: Points, outcome: Outcome) -> Exception | None:
         """Add the points' violations to the outcome, and return any exception that is forgiven."""
         failures: list[Exception] = []
-        violations = self.constraints.violations(points, failures if self.forgiving else None)
-        outcome.violations.extend(violations.tolist())
+        measured = self.constraints.measure(points, failures if self.forgiving else None)
+        outcome.violations.extend(measured.violations.tolist())
+        outcome.constraints.extend(measured.constraints)
         return failures[0] if failures else None
 
     def _read(self, dicts: Any, count: int, outcome: Outcome) -> Array:
         """The next points' values. Their other outputs and their excesses go into the outcome."""
-        values, excesses, kept = self.outputs.read(dicts, count, self.forgiving)
+        values, (excesses, distances), kept = self.outputs.read(dicts, count, self.forgiving)
         start = len(outcome.values)
         outcome.outputs |= enumerate(kept, start)
         if self.problem.limits:
             of_constraints = outcome.violations[start:] or 0
             outcome.violations[start:] = (excesses + of_constraints).tolist()
+            if self.constraints:
+                distances = np.hstack([outcome.constraints[start:], distances])
+            outcome.constraints[start:] = distances
         return values
 
     def _failure(self, outcome: Outcome, reason: str) -> Any:

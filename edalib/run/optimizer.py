@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from edalib.algorithms.defaults.choice import resolve
-from edalib.population import Array, Points, Population, Rng
+from edalib.population import Array, Points, Population, Rng, stacked
 from edalib.problems import Problem
-from edalib.problems.constraints import Constraints
+from edalib.problems.constraints import Constraints, Feasibility
 from edalib.problems.moves import Moves
 from edalib.problems.outputs import Limits, Outputs, has_names
 from edalib.problems.values import in_order, starting_points, table
@@ -446,14 +446,25 @@ class Optimizer:
                 return Population(points, costs, np.zeros(len(points)))
             if self._limited and beyond_limits is None and not np.isnan(costs).all():
                 raise ValueError("the limits need outputs: give each point's dict, not its value")
-            violations = np.zeros(len(points)) if beyond_limits is None else beyond_limits
-            if self.constraints:
-                violations = violations + self.constraints.violations(points)
+            violations = self._feasibility(points, beyond_limits)
+        constraints = None
+        if isinstance(violations, Feasibility):
+            constraints = stacked(violations.constraints)
+            violations = violations.violations
         excess = table(in_order(violations, points, indices), len(points), 1)[:, 0]
         excess = np.fmin(np.maximum(excess, 0), np.inf)  # NaN becomes infinity
         # A feasible point with no value is worst. Outside, the violation still guides the search.
         excess[np.isnan(costs).any(1) & (excess == 0)] = np.inf
-        return Population(points, costs, excess)
+        return Population(points, costs, excess, {}, constraints)
+
+    def _feasibility(self, points: Points, of_limits: Feasibility | None) -> Feasibility:
+        """How the points meet the constraints, which are called here, and the limits."""
+        violations, distances = of_limits or (np.zeros(len(points)), np.empty((len(points), 0)))
+        if self.constraints:
+            measured = self.constraints.measure(points)
+            violations = violations + measured.violations
+            distances = np.hstack([measured.constraints, distances])
+        return Feasibility(violations, distances)
 
 
 def _task_for(problem: Problem, noisy: bool, batch: int, asynchronous: bool) -> Task:

@@ -127,7 +127,7 @@ class Runner:
         points, outcome = journal.before_restart()
         if len(points):
             notes = notes_on(range(len(points)), outcome.outputs, outcome.failures)
-            self.optimizer.restart_from(points, outcome.values, outcome.violations, notes)
+            self.optimizer.restart_from(points, outcome.values, outcome.feasibility, notes)
             self.failures = 0
             self._count_failures(outcome)
         self._count_replayed(self.optimizer.ledger.nfev)
@@ -159,7 +159,7 @@ class Runner:
             places = range(len(outcome.values)) if rows is None else rows
             self.optimizer.annotate(notes_on(places, outcome.outputs, outcome.failures))
         if len(outcome.values):
-            self.optimizer.tell(outcome.values, rows, violations=outcome.violations)
+            self.optimizer.tell(outcome.values, rows, violations=outcome.feasibility)
 
     def _evaluate_serially(self, points: Points, rows: Array) -> Iterator[tuple[Array, Outcome]]:
         """Evaluate in this process, with a pause whenever the journal or a clock needs one."""

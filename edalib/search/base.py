@@ -108,5 +108,8 @@ def together(askers: Iterable[Asking[T]]) -> Asking[list[T]]:
         start = 0
         for i, points in requests.items():
             rows = slice(start, start + len(points))
-            answers[i] = Population(told.points[rows], told.values[rows], told.violations[rows])
+            known = None if told.constraints is None else told.constraints[rows]
+            answers[i] = Population(
+                told.points[rows], told.values[rows], told.violations[rows], {}, known
+            )
             start = rows.stop

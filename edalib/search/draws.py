@@ -7,6 +7,7 @@ for more than it needs, by `first_to_finish`.
 """
 
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -71,7 +72,7 @@ def first_to_finish(
     if "finished" not in told.extras:
         return np.arange(len(told)), told
     rows = np.flatnonzero(told.extras["finished"])
-    return rows, Population(told.points, told.values, told.violations)[rows]
+    return rows, replace(told, extras={})[rows]
 
 
 def uniform_draws(task: Task, size: int, rng: Rng) -> Points:

@@ -31,7 +31,7 @@ def sphere(x):
 
 
 def violations(problem, points):
-    return Constraints(problem).violations(points)
+    return Constraints(problem).measure(points).violations
 
 
 @pytest.mark.parametrize("problem", G, ids=lambda problem: problem.name)

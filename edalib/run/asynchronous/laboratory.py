@@ -143,6 +143,7 @@ class Laboratory(AsynchronousOptimizer):
         told = told[np.array(new, int)]
         kept = {place: outputs[i] for place, i in enumerate(new) if outputs[i]}
         outcome = Outcome(told.values * self.ledger.sign, told.violations.tolist(), outputs=kept)
+        outcome.constraints = told.constraints
         if recorder and new:
             recorder.record_next(told.points, outcome, self._position)
         self.receive(told.points, outcome)

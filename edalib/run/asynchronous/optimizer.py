@@ -80,7 +80,7 @@ class AsynchronousOptimizer(Optimizer):
 
     def receive(self, points: Points, outcome: Outcome) -> None:
         """Enter evaluations, of points that were handed out or not."""
-        told = self._evaluated(points, outcome.values, outcome.violations)
+        told = self._evaluated(points, outcome.values, outcome.feasibility)
         self.log.add(told, notes_on(range(len(told)), outcome.outputs, outcome.failures))
         self.failures += outcome.failures.values()
         try:

@@ -27,7 +27,8 @@ SCHEMA = """
     CREATE INDEX by_number ON evaluations (number)
 """
 # An objective that returns a dict adds a column, with the other entries as JSON.
-OUTPUTS = "ALTER TABLE evaluations ADD COLUMN outputs TEXT"
+# Constraints add one too, with a row of `Population.constraints` as little-endian doubles.
+OPTIONAL = {"outputs": "TEXT", "constraints": "BLOB"}
 # A run that hands points out one by one adds a table, with how many evaluations came before each.
 REQUESTS = "CREATE TABLE IF NOT EXISTS requests (after INTEGER NOT NULL, stored BLOB NOT NULL)"
 FORMAT = Format("journal", int.from_bytes(b"edaJ"), 1, SCHEMA)

@@ -15,7 +15,7 @@ from edalib.population.ordering import best_to_worst
 from edalib.problems import Problem
 from edalib.run.evaluation import Outcome
 from edalib.run.journal.database import Database
-from edalib.run.journal.format import FORMAT, OUTPUTS, Journal, outputs_in, settings_in, values_in
+from edalib.run.journal.format import FORMAT, OPTIONAL, Journal, outputs_in, settings_in, values_in
 from edalib.run.journal.recheck import ROUNDING, find_change
 from edalib.run.journal.settings import EDITED, refuse_another_run
 from edalib.run.journal.strict_json import strict
@@ -53,6 +53,9 @@ class Recorder(Database):
     def compare(self, problem: Problem, settings: dict[str, Any], optimizer: Optimizer) -> None:
         """Refuse a journal whose settings are those of another run."""
         self._problem = problem
+        wanted = {"outputs": problem.objective_names, "constraints": problem.constrained}
+        self._optional = [name for name in OPTIONAL if wanted[name]]
+        self._columns = ", ".join([COLUMNS, *self._optional])
         self._now = dict(settings)
         if self._earlier:
             refuse_another_run(
@@ -76,7 +79,7 @@ class Recorder(Database):
         points, outcome = self._parsed(rows)
         violations = np.array([row[3] for row in rows])
         if self._remeasure and rows:
-            violations = optimizer.constraints.violations(points, failures=[])
+            violations = optimizer.constraints.measure(points, failures=[]).violations
         recorded = Population(points, outcome.values, violations)
         tolerance = EDITED_TOLERANCE if self._edited else ROUNDING
         change = find_change(evaluate, recorded, noisy, optimizer.constraints.forbidden, tolerance)
@@ -95,10 +98,10 @@ class Recorder(Database):
     def begin(self, optimizer: Optimizer, announce: bool = True) -> None:
         """Make ready to replay and to write."""
         self.open()
-        self._columns = f"{COLUMNS}, outputs" if self._problem.objective_names else COLUMNS
-        has_outputs = "SELECT 1 FROM pragma_table_info('evaluations') WHERE name = 'outputs'"
-        if self._problem.objective_names and not self.read(has_outputs).fetchone():
-            self.write(OUTPUTS, [()])
+        has_column = "SELECT 1 FROM pragma_table_info('evaluations') WHERE name = ?"
+        for name in self._optional:
+            if not self.read(has_column, name).fetchone():
+                self.write(f"ALTER TABLE evaluations ADD COLUMN {name} {OPTIONAL[name]}", [()])
         if self._remeasure:
             self._measure_violations_again(optimizer)
         if self._edited or not self._earlier:
@@ -138,6 +141,9 @@ class Recorder(Database):
         ]
         if self._problem.objective_names:
             rows = [(*row, as_json(outcome.outputs.get(i, {}))) for i, row in enumerate(rows)]
+        if self._problem.constrained:
+            known = [()] * len(rows) if outcome.constraints is None else outcome.constraints
+            rows = [(*row, _as_bytes(own)) for row, own in zip(rows, known)]
         cells = ", ".join("?" * (len(rows[0]) + 1))
         names = self._columns.replace("stored,", "stored, x,")
         statement = f"INSERT INTO evaluations ({names}, time) VALUES ({cells})"
@@ -171,7 +177,7 @@ class Recorder(Database):
         for first in range(start, self._end, 10_000):
             if rows := self._between(first, first + 10_000):
                 points, outcome = self._parsed(rows)
-                optimizer.credit(points, outcome.values, outcome.violations)
+                optimizer.credit(points, outcome.values, outcome.feasibility)
 
     def _note(self, **settings: Any) -> None:
         rows = [(name, json.dumps(setting)) for name, setting in settings.items()]
@@ -187,8 +193,13 @@ class Recorder(Database):
         values = values_in((row[2] for row in rows), problem.objectives)
         violations = [row[3] for row in rows]
         failures = {i: row[4] for i, row in enumerate(rows) if row[4] is not None}
-        outputs = {i: outputs_in(row[5]) for i, row in enumerate(rows) if len(row) > 5}
-        return points, Outcome(values, violations, failures, outputs=outputs)
+        optional = dict(zip(self._optional, list(zip(*rows))[5:]))
+        outputs = dict(enumerate(map(outputs_in, optional.get("outputs", ()))))
+        outcome = Outcome(values, violations, failures, outputs=outputs)
+        if "constraints" in optional:  # NULL in the rows of version 0.3.0
+            cells = optional["constraints"]
+            outcome.constraints = [np.frombuffer(cell or b"", "<f8") for cell in cells]
+        return points, outcome
 
     def _points_in(self, cells: Iterable[bytes]) -> Points:
         space = self._problem.space
@@ -217,11 +228,15 @@ class Recorder(Database):
         """Bring the recorded violations to the present tolerance of the equalities."""
         rows = self.read(f"SELECT {COLUMNS}, rowid FROM evaluations").fetchall()
         points = self._points_in(row[1] for row in rows)
-        violations = [
-            (optimizer.constraints.violations(point[None], failures=[]).item(), row[-1])
-            for point, row in zip(points, rows)
-        ]
-        self.write("UPDATE evaluations SET violation = ? WHERE rowid = ?", violations)
+        changes = []
+        for point, row in zip(points, rows):
+            violations, constraints = optimizer.constraints.measure(point[None], failures=[])
+            changes.append((violations.item(), _as_bytes(constraints), row[-1]))
+        self.write("UPDATE evaluations SET violation = ?, constraints = ? WHERE rowid = ?", changes)
+
+
+def _as_bytes(numbers: Any) -> bytes:
+    return np.asarray(numbers, "<f8").tobytes()
 
 
 def _has_rows(db: Connection, table: str) -> bool:

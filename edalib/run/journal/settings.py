@@ -34,7 +34,7 @@ def describe(problem: Problem, algorithm: Any, optimizer: Optimizer) -> dict[str
         name = f"a search of type {type(search).__name__}"
     initial = optimizer.initial
     if isinstance(initial, Population):  # its violations follow from other settings
-        initial = replace(initial, violations=np.zeros(len(initial)))
+        initial = replace(initial, violations=np.zeros(len(initial)), constraints=None)
     maximized = problem.maximize if isinstance(problem.maximize, tuple) else [problem.maximize]
     return {
         "version": version("edalib"),

@@ -128,8 +128,7 @@ def _cached_step(
         keys, _, misses = cache.look_up(points)
         if misses:
             yield from evaluate(np.array(list(misses.values())))
-        results = np.reshape([cache.entries[key] for key in keys], (-1, 1 + task.objectives))
-        return Population(points, results[:, 1:], results[:, 0])
+        return Population.from_rows(points, [cache.entries[key] for key in keys], task.objectives)
 
     inner = yield from through(asking, answer)
     if len(cache) == size_before:
@@ -144,9 +143,7 @@ def _random_points(space: Space, rng: Rng) -> Iterator[Array]:
 
 
 def _store(cache: EvaluationCache[Array], told: Population) -> None:
-    """Cache one row for each point: its violation, then its values."""
-    results = np.column_stack([told.violations, told.values])
-    cache.store(dict(zip(map(cache.key, told.points), results)))
+    cache.store(dict(zip(map(cache.key, told.points), told.rows())))
 
 
 def _canonical_bytes(point: Array) -> bytes:
