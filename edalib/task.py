@@ -73,7 +73,9 @@ class Task:
     asynchronous
         Whether values arrive one by one, in any order. See `search.as_draws`.
     budget
-        The run's `max_evaluations`, which is infinite if only time limits it.
+        The evaluations to plan for: `max_evaluations`, less those that a noisy run keeps back. It
+        is infinite if only time limits the run. A run that resumes from a journal keeps its first
+        plan, so a search must be able to go on beyond it.
     """
 
     space: Space

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial, wraps
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from edalib.run.options import documents_options
 from edalib.run.result import Result, summarise
 from edalib.run.table.log import EvaluationLog, Note, Notes, Snapshot
 from edalib.search.base import Search, State
+from edalib.search.wrappers.external import External
 from edalib.search.wrappers.keep_feasible import KeepFeasible
 from edalib.search.wrappers.warm_start import WarmStart
 from edalib.support.checks import flag, whole
@@ -49,6 +51,9 @@ class Optimizer:
     journal
         A file that records each point that is asked and each value. An optimizer with the same
         arguments goes on from there, in any process.
+    planned
+        The evaluations that the search plans for, if not all that it may make. A journal remembers
+        this, so that a run which resumes with another budget asks for the same points.
 
     Examples
     --------
@@ -79,6 +84,7 @@ class Optimizer:
         batch: int | None = None,
         asynchronous: bool = False,
         journal: Any = None,
+        planned: float | None = None,
     ) -> None:
         # The caller evaluates the points, so a bare space needs no real function.
         problem = space if isinstance(space, Problem) else Problem(float, space)
@@ -94,8 +100,12 @@ class Optimizer:
         ends = max_evaluations, max_seconds, target, patience
         self._new_ledger = partial(kind, self.task, problem.sign, *ends)
         self.ledger = self._new_ledger()
-        self.task = replace(self.task, budget=self.ledger.budget)
+        if planned not in (None, inf):
+            whole("planned", planned)
+        self.task = replace(self.task, budget=planned or self.ledger.left())
         self.search = resolve(algorithm, self.task)
+        if isinstance(self.search, External):  # it would return once the planned budget is spent
+            self.task = replace(self.task, budget=self.ledger.budget)
         self.log = EvaluationLog(problem)
         self._limited = bool(problem.limits)
         self._moves = own_moves(self.task)

@@ -48,7 +48,10 @@ class Recorder(Database):
         with self.existing() as db:
             begun = db and any(_has_rows(db, table) for table in ("evaluations", "requests"))
             self._earlier = settings_in(db) if begun else {}
-        return {name: self._earlier[name] for name in ("seed", "batch") if self._earlier}
+        kept = [name for name in ("seed", "batch", "planned") if name in self._earlier]
+        return {
+            name: np.inf if self._earlier[name] == "inf" else self._earlier[name] for name in kept
+        }
 
     def compare(self, problem: Problem, settings: dict[str, Any], optimizer: Optimizer) -> None:
         """Refuse a journal whose settings are those of another run."""

@@ -49,6 +49,7 @@ def describe(problem: Problem, algorithm: Any, optimizer: Optimizer) -> dict[str
         "variables": json.loads(json.dumps(problem.space.paths(), default=str)),
         "noisy": task.noisy,
         "batch": task.batch,
+        "planned": task.budget if task.budget < np.inf else "inf",
         "algorithm": name,
         "named": algorithm is None or isinstance(algorithm, str),
         "parts": identity(search),
