@@ -30,6 +30,8 @@ class Driver:
         The state after the last whole generation; None during the first.
     draws
         The last request, if it was marked as `Draws`.
+    picklable
+        Whether to keep what a pickle needs, which is a tenth of the cost of a small step.
     """
 
     def __init__(self, search: Search, task: Task, rng: Rng) -> None:
@@ -40,6 +42,7 @@ class Driver:
         self._generation: Asking[State] | None = None
         self._told: list[Population] = []
         self.draws: Draws | None = None
+        self.picklable = True
 
     def next_request(
         self, told: Population | None, ends_run: Callable[[State], bool], ending: bool = False
@@ -89,7 +92,7 @@ class Driver:
             self.state = end.value
             return None
         self._generation = generation
-        if told is not None:
+        if told is not None and self.picklable:
             self._told.append(told)
         self.draws = points if type(points) is Draws else None
         return np.asarray(points)
@@ -104,8 +107,9 @@ class Driver:
         return ValueError(f"{source} proposed a point outside the search space: {error}")
 
     def _begin_generation(self) -> Asking[State]:
-        self._rng_at_start = self._rng.bit_generator.state
-        self._told = []
+        if self.picklable:
+            self._rng_at_start = self._rng.bit_generator.state
+            self._told = []
         if self.state is None:
             return self._search.start(self._task, self._rng)
         return self._search.step(self.state, self._rng)

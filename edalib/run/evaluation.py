@@ -60,10 +60,14 @@ class Evaluator:
         self.constraints = Constraints(problem)
         self.outputs = Outputs(problem)
         self.forgiving = on_error == "worst"
+        # Asked once, as they would be a fair part of the cost of a small batch.
+        self._constrained = problem.constrained
+        self._has_constraints = bool(self.constraints)
+        self._plain = float if problem.objectives == 1 and not self.outputs else ()
 
     def __call__(self, points: Points, until: float = inf) -> Outcome:
         """A scalar objective is called until the clock has passed `until`, and at least once."""
-        outcome = Outcome([], [], constraints=[]) if self.problem.constrained else Outcome([])
+        outcome = Outcome([], [], constraints=[]) if self._constrained else Outcome([])
         try:
             if self.problem.vectorized:
                 self._at_once(points, outcome)
@@ -87,9 +91,9 @@ class Evaluator:
     def _one_by_one(self, points: Points, outcome: Outcome, until: float) -> None:
         function = self.problem.function
         values = outcome.values
-        constrained = bool(self.constraints)
+        constrained = self._has_constraints
         timed = until < inf
-        plain = float if self.problem.objectives == 1 and not self.outputs else ()
+        plain = self._plain
         for x in self.problem.space.decode(points):
             if constrained and (failure := self._constrain(points[len(values), None], outcome)):
                 value = self._failure(outcome, repr(failure))

@@ -241,15 +241,16 @@ class Optimizer:
             raise ValueError("part of this batch has been told: give the rest with their indices")
         else:
             told = self._evaluated(self._pending, values, violations, notes=self._notes)
-        self.ledger.enter(told)
-        self.log.add(told, self._notes)
-        if self._notes:
-            self._notes = {}
-        self._asked = False
-        if self._held is None:
-            self._tell_search(told)
-        if self.task.noisy:
-            self._measure_noise()
+        self._enter(told)
+
+    def tell_column(self, values: Array) -> None:
+        """`tell` without its checks: a new array of floats, for one unconstrained objective."""
+        costs = values if self.ledger.sign == 1 else -values
+        self._enter(Population(self._pending, costs.reshape(-1, 1), np.zeros(len(costs))))
+
+    def forgo_pickling(self) -> None:
+        """Promise that this optimizer is never pickled, so it need not keep what that takes."""
+        self._driver.picklable = False
 
     def annotate(self, notes: Notes) -> None:
         """Keep the other outputs or the failures of points that are about to be told, by place."""
@@ -338,6 +339,18 @@ class Optimizer:
     @property
     def _state(self) -> State | None:
         return self._driver.state
+
+    def _enter(self, told: Population) -> None:
+        """Account for the whole batch, and let the search go on."""
+        self.ledger.enter(told)
+        self.log.add(told, self._notes)
+        if self._notes:
+            self._notes = {}
+        self._asked = False
+        if self._held is None:
+            self._tell_search(told)
+        if self.task.noisy:
+            self._measure_noise()
 
     def _work(self) -> int:
         return sum(moves.work for moves in self._moves)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from math import ceil, inf
 from time import monotonic
 from typing import Any
@@ -58,10 +59,15 @@ class Runner:
 
     def _generations(self, callback: Callable[[Result], Any] | None) -> None:
         optimizer = self.optimizer
+        optimizer.forgo_pickling()
+        problem = self.evaluate.problem
+        plain = problem.objectives == 1 and not (problem.constrained or self.evaluate.outputs)
+        direct = plain and self.workers.serial and not self.journal
+        evaluate = self._evaluate_directly if direct else self._evaluate_batch
         while not optimizer.done:
             log = optimizer.ledger.log
             logged = len(log)
-            self._evaluate_batch(optimizer.ask_rows())
+            evaluate(optimizer.ask_rows())
             if callback and len(log) > logged and ends_the_run(callback, self.result()):
                 optimizer.finish("the callback ended the run")
 
@@ -72,16 +78,34 @@ class Runner:
             result = replace(result, message=f"{result.message}; {failed}", failures=self.failures)
         return replace(result, replayed=self.replayed) if self.replayed else result
 
+    def _evaluate_directly(self, points: Points) -> None:
+        """`_evaluate_batch` in this process, with a short cut for an uneventful batch."""
+        until = min(self.optimizer.ledger.deadline, self.progress.due)
+        outcome = self.evaluate(points, until)
+        whole = (
+            outcome.error is None and not outcome.failures and len(outcome.values) == len(points)
+        )
+        if whole and monotonic() <= until:
+            self.optimizer.tell_column(outcome.values.copy())
+        else:
+            rows = np.arange(len(points))
+            rest = self._evaluate_serially(points, rows[len(outcome.values) :])
+            self._tell_as_they_come(points, chain([(rows, outcome)], rest))
+
     def _evaluate_batch(self, points: Points) -> None:
-        """Have the points evaluated, and tell their values as they come."""
+        """Have the points evaluated, unless the journal knows them, and tell their values."""
+        rows = self._replay(self.journal, points) if self.journal else np.arange(len(points))
+        outcomes = self._evaluate_serially if self.workers.serial else self._evaluate_in_workers
+        self._tell_as_they_come(points, outcomes(points, rows))
+
+    def _tell_as_they_come(self, points: Points, outcomes: Iterator[tuple[Array, Outcome]]) -> None:
+        """Record and tell the outcome of each part of the points, and watch the clock."""
         optimizer = self.optimizer
         ledger = optimizer.ledger
         evaluations_before = ledger.nfev
-        rows = self._replay(self.journal, points) if self.journal else np.arange(len(points))
-        outcomes = self._evaluate_serially if self.workers.serial else self._evaluate_in_workers
         errors = {}
         late = False
-        for part, outcome in outcomes(points, rows):
+        for part, outcome in outcomes:
             count = len(outcome.values)
             try:
                 if self.journal and count:
