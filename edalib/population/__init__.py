@@ -197,8 +197,8 @@ class Population:
         Returns
         -------
         means : Population
-            The distinct points in order of first appearance, with mean values, violations and
-            constraints.
+            The distinct points in order of first appearance, with mean values and constraints.
+            The violations are those of the mean constraints, or else the mean violations.
         totals : numpy.ndarray
             The total weight behind each mean.
         """
@@ -218,6 +218,10 @@ class Population:
             means = np.where(totals[:, None] > 0, base + sums / totals[:, None], columns[first])
         order = first.argsort()
         pooled = Population.from_rows(points[first], means, self.values.shape[1])
+        if pooled.constraints is not None:  # the mean excess of a noisy constraint is never 0
+            of_means = pooled.constraints.clip(0).sum(1)
+            repeated = (totals > 1) & np.isfinite(of_means)
+            pooled.violations = np.where(repeated, of_means, pooled.violations)
         return pooled[order], totals[order]
 
     def costs(self) -> Array:
@@ -230,6 +234,11 @@ class Population:
             return self.values[:, 0]
         # An infeasible individual must not push a feasible one into a later front.
         return pareto.standing(np.where(self.violations[:, None] > 0, np.nan, self.values))
+
+    def outputs(self) -> Array:
+        """For each individual, its values and its `constraints`, or else its violation."""
+        known = self.violations if self.constraints is None else self.constraints
+        return np.column_stack([self.values, known])
 
     def walled(self) -> Array:
         """The values of a single objective, with infinity for NaN and for infeasible points.

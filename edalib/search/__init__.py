@@ -2,6 +2,7 @@
 
 from edalib.search.base import Asking, Search, State, together
 from edalib.search.compact_ga import CompactGA, SignificanceGA, SmartRestart
+from edalib.search.defaults.constrained import ConstrainedRelay
 from edalib.search.defaults.mixed import ArchiveEDA
 from edalib.search.defaults.multiobjective import Jitter, resample
 from edalib.search.defaults.real import Relay
@@ -11,6 +12,7 @@ from edalib.search.eda import EDA as Episodic  # a Policy finds its environment 
 from edalib.search.es.cma import CMA, Settled
 from edalib.search.es.lq_cma import SurrogateCMA
 from edalib.search.es.self_adaptive import EvolutionStrategy
+from edalib.search.local.additive import AdditiveDescent
 from edalib.search.local.bfgs import QuasiNewton
 from edalib.search.local.brent_step import BrentSTEP
 from edalib.search.local.real_refinements import (
@@ -20,6 +22,7 @@ from edalib.search.local.real_refinements import (
     TwoStage,
 )
 from edalib.search.local.refinements import Climb, GuidedLocalSearch, Improve, Repair
+from edalib.search.local.sqp import SQP
 from edalib.search.local.walks import RandomSampling, Walk, one_move
 from edalib.search.operators.initialization import (
     AnySize,
@@ -64,6 +67,7 @@ from edalib.search.wrappers.encodings import Flattened, RandomKeys, Rounded
 from edalib.search.wrappers.external import External
 from edalib.search.wrappers.guided_jump import GuidedJump
 from edalib.search.wrappers.islands import Islands
+from edalib.search.wrappers.lagrangian import AugmentedLagrangian
 from edalib.search.wrappers.memetic import Hybrid, unchanged
 from edalib.search.wrappers.polishing import Polishing
 from edalib.search.wrappers.pruning import Pruning

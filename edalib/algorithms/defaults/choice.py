@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from edalib.algorithms.defaults.constrained import for_constrained_reals
+from edalib.algorithms.defaults.constrained import for_constraints
 from edalib.algorithms.defaults.discrete import for_strings
 from edalib.algorithms.defaults.integer import for_integers
 from edalib.algorithms.defaults.mixed import for_mixed
@@ -18,7 +18,7 @@ from edalib.algorithms.defaults.subset import for_subsets
 from edalib.algorithms.registry import get, lookup
 from edalib.search import External, Restarts, Search, Task
 from edalib.search.wrappers.encodings import Flattened
-from edalib.spaces import Categorical, Discrete, Mixed, Real, Space
+from edalib.spaces import Categorical, Discrete, Integer, Mixed, Real, Space
 from edalib.task import Capability
 
 FEW_VALUES = 3  # among this many values of an integer, their order tells nothing
@@ -72,30 +72,34 @@ def _default(task: Task) -> Search:
     for (kind, capability), name in SPECIALISTS.items():
         if space.kind == kind and capability in task.capabilities:
             return _sized(name, task)
+    if isinstance(space, Integer) and space.cardinalities.max() <= FEW_VALUES:
+        return _flattened(task, [space])
+    if isinstance(space, Mixed) and _of_one_kind(space):
+        return _flattened(task, list(space.parts.values()))
+    if task.constrained and isinstance(space, Real | Discrete | Mixed):
+        return for_constraints(task, _usual)
+    return _usual(task)
+
+
+def _usual(task: Task) -> Search:
+    """The default for the kind of space, which knows of constraints only their total violation."""
+    space = task.space
     match space.kind:
         case "real":
-            return _continuous(task)
-        case "integer" if isinstance(space, Discrete) and space.cardinalities.max() > FEW_VALUES:
-            return for_integers(task, _continuous(task))
+            return for_reals(task)
         case "integer":
-            return _flattened(task, [space])
+            return for_integers(task, for_reals(task))
         case "binary" | "categorical" if isinstance(space, Discrete):
             return for_strings(task, space)
         case "permutation":
             return for_permutations(task)
         case "subset":
             return for_subsets(task)
-        case "mixed" if isinstance(space, Mixed) and _of_one_kind(space):
-            return _flattened(task, list(space.parts.values()))
         case "mixed":
             return for_mixed(task)
         case "program":
             return Restarts(_sized("PIPE", task), growth=1)
     raise ValueError(f"{space.kind} spaces have no default algorithm: pass one")
-
-
-def _continuous(task: Task) -> Search:
-    return for_constrained_reals(task) if task.constrained else for_reals(task)
 
 
 def _of_one_kind(space: Mixed) -> bool:

@@ -6,8 +6,9 @@ last evaluations had no part in choosing it, so their mean is unbiased.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
-from math import ceil, inf, log2, nan
+from math import ceil, inf, log2, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ FEWEST_FRESH = 8
 FEWEST_FOR_A_CHECK = 24
 MAX_CANDIDATES = 8
 CONFIDENCE = 3.0  # standard errors by which a check must pass the target to end the run early
+MARGIN = 2.0  # standard errors by which a candidate should meet a noisy constraint
 CHECK_SPACING = 1.5  # the run is so many times as long at each check as at the one before
 WITNESSES = 20
 
@@ -191,6 +193,7 @@ class NoisyLedger(Ledger):
         """The better half of the candidates goes on, judged by all the rounds so far."""
         if self._fresh is not None:
             means = self._shortlist.pooled_with(self._fresh)
+            means = _with_margin(means, self._fresh, self._per_round)
             kept = means.points[means.order()[: ceil(len(means) / 2)]]
             self._fresh = self._fresh[np.flatnonzero(_at(self._fresh.points, kept).any(0))]
             self._racing = kept
@@ -238,6 +241,20 @@ class NoisyLedger(Ledger):
 def _at(points: Points, wanted: Points) -> Array:
     """For each wanted point, which rows of `points` are that point."""
     return np.array([(points == row).all(1) for row in wanted])
+
+
+def _with_margin(means: Population, fresh: Population, count: int) -> Population:
+    """The means, with noisy constraints made stricter by the error of `count` evaluations.
+
+    The candidate of best value is the one nearest a limit, and its estimate might fall beyond it.
+    """
+    if means.constraints is None or fresh.constraints is None:
+        return means
+    residuals = fresh.constraints - means.constraints[_at(fresh.points, means.points).argmax(0)]
+    residuals = residuals[np.isfinite(residuals).all(1)]
+    deviations = np.sqrt((residuals**2).sum(0) / max(len(residuals) - len(means), 1))
+    stricter = (means.constraints + MARGIN * deviations / sqrt(count)).clip(0).sum(1)
+    return replace(means, violations=np.fmax(stricter, means.violations))
 
 
 def _standard_errors(evaluations: Population) -> Array:

@@ -108,11 +108,20 @@ class Shortlist:
 
 
 def _centre(space: Space, window: Population) -> Population:
-    """The centre of the window's better half, with the mean of its finite, feasible values."""
+    """The centre of the window's better half, with the mean of its finite, feasible values.
+
+    A window that lies across a constraint's limit is summed up whole, with its mean constraints.
+    """
     ranked = window[window.order()]
     usable = ranked[(ranked.violations == 0) & np.isfinite(ranked.values[:, 0])]
     if not len(usable):
         return ranked[:1]
+    valued = ranked[np.isfinite(ranked.outputs()).all(1)]
+    if valued.constraints is not None and valued.violations.any():
+        # At a noisy limit, the best of the points that seem feasible are those that had luck.
+        means = valued.outputs().mean(0, keepdims=True)
+        centre = space.centre(valued.points)
+        return Population(centre[None], means[:, :1], means[:, 1:].clip(0).sum(1))
     centre = space.centre(usable.points[: (len(usable) + 1) // 2])
     mean = (usable.values / len(usable)).sum(0)  # a sum of the values themselves may overflow
     return Population.of(centre[None], mean)

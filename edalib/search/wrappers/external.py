@@ -47,17 +47,30 @@ class Objective:
 
     def with_violation(self, x: Any) -> tuple[Any, Any]:
         """The cost and the total violation of each point, from one evaluation."""
-        single = self._space.is_point(x)
-        rows = self._space.encode(_inside(self._space, [x] if single else x))
+        costs, told, single = self._evaluate(x)
+        return (costs[0], told.violations[0]) if single else (costs, told.violations.copy())
+
+    def with_constraints(self, x: Any) -> tuple[Any, Any]:
+        """The cost of each point and its row of `Population.constraints`, from one evaluation."""
+        costs, told, single = self._evaluate(x)
+        constraints = told.outputs()[:, self._objectives :]
+        return (costs[0], constraints[0]) if single else (costs, constraints)
+
+    def of_rows(self, rows: Points) -> Population:
+        """Evaluate points that are given as the space stores them."""
         with self._lock:
             self.requests.put(rows)
             told = self.answers.get()
             if told is None:
                 self.answers.put(None)  # for any further call
                 raise Abandoned
+        return told
+
+    def _evaluate(self, x: Any) -> tuple[Array, Population, bool]:
+        single = self._space.is_point(x)
+        told = self.of_rows(self._space.encode(_inside(self._space, [x] if single else x)))
         costs = np.fmin(told.values, np.inf)
-        costs = costs[:, 0] if self._objectives == 1 else costs
-        return (costs[0], told.violations[0]) if single else (costs, told.violations.copy())
+        return costs[:, 0] if self._objectives == 1 else costs, told, single
 
     def __reduce__(self) -> Any:
         raise TypeError("this objective stays in its process: give `workers` to edalib instead")
@@ -153,8 +166,9 @@ class External(TakesNoMigrants):
         problem is maximised. `objective` takes a point of `space`, or a list or an array of them,
         which workers can then share. Numbers outside the space are moved to the nearest inside.
         An infeasible point costs infinity, and ``objective.with_violation(x)`` gives the pair of
-        its true cost and its violation. To be pickled or replayed, the optimiser must ask for the
-        same points whenever it has the same seed.
+        its true cost and its violation. ``objective.with_constraints(x)`` gives the cost and each
+        constraint's value, which is at most 0 where it is met. To be pickled or replayed, the
+        optimiser must ask for the same points whenever it has the same seed.
 
     Examples
     --------
