@@ -15,7 +15,7 @@ from edalib.run.ledger import Ledger
 from edalib.run.table.columns import default_names
 from edalib.run.table.display import as_html, as_text
 from edalib.run.table.log import Snapshot
-from edalib.run.table.optima import distinct_optima
+from edalib.run.table.optima import distinct_optima, noisy_optima
 from edalib.search.base import State
 from edalib.spaces import Space
 from edalib.support.checks import check_fraction, whole
@@ -118,7 +118,8 @@ class Result:
         """Good feasible points that lie apart: the best of each region that the run has seen.
 
         A point is listed if no better one was evaluated near it. It is a local optimum only if the
-        search has converged there.
+        search has converged there. With ``noisy=True`` the first row is the recommendation, and
+        each other row has the mean value of the nearest evaluations, in place of its lucky own.
 
         Parameters
         ----------
@@ -135,10 +136,12 @@ class Result:
         """
         check_fraction("apart", apart, zero=True)
         snapshot = self._evaluations
-        rows = distinct_optima(
-            snapshot.population, snapshot.log.space, whole("count", count), apart
-        )
-        return snapshot.table(np.array(rows, int))
+        wanted = snapshot.population, snapshot.log.space, whole("count", count), apart
+        if self.fun_error is None:
+            return snapshot.table(np.array(distinct_optima(*wanted), int))
+        estimated = np.ndim(self.fun) == 0 and not isnan(self.fun_error)
+        estimate = snapshot.log.sign * self.fun if estimated else None
+        return snapshot.table(*noisy_optima(*wanted, estimate))
 
     @cached_property
     def history(self) -> "pd.DataFrame":

@@ -5,7 +5,7 @@ from edalib.search.compact_ga import CompactGA, SignificanceGA, SmartRestart
 from edalib.search.defaults.constrained import ConstrainedRelay
 from edalib.search.defaults.mixed import ArchiveEDA
 from edalib.search.defaults.multiobjective import Jitter, resample
-from edalib.search.defaults.real import Relay
+from edalib.search.defaults.real import GrowingCMA, Relay, ShrinkingDE
 from edalib.search.draws import as_draws
 from edalib.search.eda import EDA, Variation, sample
 from edalib.search.eda import EDA as Episodic  # a Policy finds its environment by itself

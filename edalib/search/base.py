@@ -35,6 +35,9 @@ class State:
         Why the search can go no further; empty while it can.
     inner
         In the state of a `Wrapper`, the state of the search that it holds.
+    recommended
+        The point that a search for noisy values believes best, as one row, if it names any. It
+        need not have been evaluated.
     """
 
     task: Task
@@ -43,6 +46,7 @@ class State:
     memory: Any = None
     stopped: str = ""
     inner: State | None = None
+    recommended: Points | None = None
 
 
 @runtime_checkable

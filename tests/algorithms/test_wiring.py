@@ -178,12 +178,24 @@ def pipe(rate=0.01, mutation=0.4, mutation_step=0.4, elitism=0.01, terminal=0.6)
     return eda(model, 10, EVERYONE, NEW_ONLY, seeding=partial(_from_prior, model), stop=None)
 
 
-def relay(population=None, growth=2.0, lines=True, descent=True, surrogate=True):
+def relay(
+    population=None,
+    growth=2.0,
+    lines=True,
+    descent=True,
+    surrogate=True,
+    local=True,
+    evolution=True,
+    groups=True,
+):
     strategy = partial(s.SurrogateCMA, memory=6) if surrogate else s.CMA
     return s.Relay(
         explorer=strategy(population=population, spares=4),
         descent=s.QuasiNewton(trust=0.2) if descent else None,
         lines=s.BrentSTEP() if lines else None,
+        evolution=s.ShrinkingDE() if evolution else None,
+        local=local,
+        groups=groups,
         growth=growth,
     )
 

@@ -2,7 +2,8 @@
 
 The least of many noisy values is mostly luck. So the search ends early, the shortlisted points race
 by successive halving (Karnin, Koren and Somekh, 2013), and the winner is evaluated afresh. Those
-last evaluations had no part in choosing it, so their mean is unbiased.
+last evaluations had no part in choosing it, so their mean is unbiased. A search's own
+recommendation rests on far more evaluations than a race has, so it wins unless clearly beaten.
 """
 
 from collections.abc import Callable
@@ -28,6 +29,8 @@ CONFIDENCE = 3.0  # standard errors by which a check must pass the target to end
 MARGIN = 2.0  # standard errors by which a candidate should meet a noisy constraint
 CHECK_SPACING = 1.5  # the run is so many times as long at each check as at the one before
 WITNESSES = 20
+CHALLENGERS = 2  # of a search's own recommendation
+HEAD_START = 2.0  # standard errors by which one of them must beat it
 
 
 class Stage(Enum):
@@ -54,6 +57,7 @@ class NoisyLedger(Ledger):
         self._shortlist = Shortlist(task)
         self._stage = Stage.SEARCH
         self._final = False  # whether the search has ended, so that this race is the last
+        self._favoured = False  # whether the search's own recommendation is in the race
         self._next_check = 2 * FEWEST_FOR_A_CHECK
         self._fresh: Population | None = None  # the evaluations of this stage
         self._estimate: Population | None = None
@@ -175,6 +179,11 @@ class NoisyLedger(Ledger):
         several = len(self.costs) > 1
         candidates = self._front(state) if several else self._shortlist.candidates(state)
         candidates = candidates[forbidden(candidates) == 0]
+        own = state.recommended if state else None
+        self._favoured = own is not None and not forbidden(own).any()
+        if own is not None and self._favoured:
+            others = candidates[~_at(candidates, own)[0]]
+            candidates = np.concatenate([own, others[:CHALLENGERS]])
         if not len(candidates):
             return None
         self._end = self.nfev + count
@@ -191,7 +200,9 @@ class NoisyLedger(Ledger):
 
     def _next_round(self) -> Points:
         """The better half of the candidates goes on, judged by all the rounds so far."""
-        if self._fresh is not None:
+        if self._fresh is not None and self._favoured:
+            self._racing = _with_head_start(self._fresh)
+        elif self._fresh is not None:
             means = self._shortlist.pooled_with(self._fresh)
             means = _with_margin(means, self._fresh, self._per_round)
             kept = means.points[means.order()[: ceil(len(means) / 2)]]
@@ -236,6 +247,16 @@ class NoisyLedger(Ledger):
         assert best
         self.costs = tuple(np.fmin.reduce(best.values).tolist())
         self.violation = best.violations.min().item()
+
+
+def _with_head_start(evaluations: Population) -> Points:
+    """The first of the evaluated points, as one row, or another that is clearly better."""
+    means, _ = evaluations.pooled()
+    errors = np.nan_to_num(_standard_errors(evaluations))
+    values = means.values.copy()
+    with np.errstate(all="ignore"):
+        values[1:] += HEAD_START * np.hypot(errors[0], errors[1:])
+    return means.points[replace(means, values=values).order()[:1]]
 
 
 def _at(points: Points, wanted: Points) -> Array:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from edalib.population import Population
+from edalib.population import Array, Population
 from edalib.problems import Problem
 from edalib.run.table.columns import Layout
 
@@ -104,8 +104,8 @@ class Snapshot:
         )[: self.count]
         return logged + self.latest if self.latest else logged
 
-    def table(self, rows: Any = slice(None)) -> "pd.DataFrame":
-        """The table of these rows."""
+    def table(self, rows: Any = slice(None), costs: Array | None = None) -> "pd.DataFrame":
+        """The table of these rows, with other `costs` than their own if those are given."""
         log = self.log
         numbers = np.arange(len(self.population))[rows]
         chosen = self.population[numbers]
@@ -116,5 +116,5 @@ class Snapshot:
         if notes and len(numbers):
             outputs, errors = zip(*(notes.get(number, nothing) for number in numbers.tolist()))
         xs = log.space.decode(chosen.points)
-        values = log.sign * chosen.values
+        values = log.sign * (chosen.values if costs is None else costs)
         return log.layout.table(numbers + 1, xs, values, outputs, chosen.violations, errors)

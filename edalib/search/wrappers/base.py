@@ -30,7 +30,8 @@ class Wrapper:
 
     def holding(self, task: Task, inner: State, memory: Any = None) -> State:
         """The wrapper's state, which shows the inner population, model and reason to stop."""
-        return State(task, inner.population, inner.model, memory, inner.stopped, inner)
+        shown = inner.population, inner.model
+        return State(task, *shown, memory, inner.stopped, inner, inner.recommended)
 
     def receive(self, state: State, migrants: Population, rng: Rng) -> State:
         """The state after the inner search has taken these migrants in."""

@@ -53,7 +53,10 @@ class Recoded(Wrapper, ABC):
     def holding(self, task: Task, inner: State, memory: Any = None) -> State:
         points = self._decoded(task.space, inner.population.points)
         population = replace(inner.population, points=points)
-        return State(task, population, inner.model, memory, inner.stopped, inner)
+        recommended = inner.recommended
+        if recommended is not None:
+            recommended = self._decoded(task.space, recommended)
+        return State(task, population, inner.model, memory, inner.stopped, inner, recommended)
 
     def receive(self, state: State, migrants: Population, rng: Rng) -> State:
         return super().receive(state, self._as_genotypes(state.task.space, migrants), rng)

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -11,13 +12,16 @@ from edalib import (
     Mixed,
     Optimizer,
     Permutation,
+    Problem,
     Program,
     Real,
     algorithms,
     maximize,
     minimize,
+    optimize,
 )
 from edalib.run import evaluation, ledger, runner
+from edalib.search import State
 
 BOX = Real(-5, 5, 3)
 UMDA = algorithms.umdac(population=30)
@@ -169,3 +173,38 @@ def test_a_short_race_counts_what_the_search_has_learned(rng):
         for s in range(40)
     ]
     assert np.mean([result.x[0] == 0 for result in runs]) >= 0.85
+
+
+@dataclass(frozen=True)
+class Recommending:
+    """Random search that recommends a fixed point."""
+
+    x: float
+
+    def start(self, task, rng):
+        told = yield task.space.sample(20, rng)
+        return State(task, told, recommended=np.full((1, 3), self.x))
+
+    def step(self, state, rng):
+        return self.start(state.task, rng)
+
+
+@pytest.mark.parametrize(("x", "kept"), [(1.1, True), (4.0, False)])
+def test_a_search_s_own_recommendation_stands_unless_it_is_clearly_beaten(x, kept):
+    result = minimize(Noisy(), BOX, Recommending(x), noisy=True, max_evaluations=2000, seed=0)
+    assert (result.x == x).all() == kept
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_optima_of_a_noisy_run_are_not_lucky_values(sign):
+    def two_basins(x):
+        return min(4 * (x[0] - 2) ** 2, 1 + 4 * (x[0] + 2) ** 2)
+
+    objective = Noisy(lambda x: sign * two_basins(x))
+    problem = Problem(objective, Real(-4, 4, 1), maximize=sign < 0)
+    result = optimize(problem, "RandomSearch", noisy=True, max_evaluations=3000, seed=0)
+    table = result.optima(2, apart=0.25)
+    positions = table["x_0"]
+    assert (positions.iloc[0], table["fun"].iloc[0]) == (result.x[0], result.fun)
+    assert positions.iloc[1] == pytest.approx(-2, abs=0.7)
+    assert sign * table["fun"].iloc[1] == pytest.approx(two_basins([positions.iloc[1]]), abs=0.7)

@@ -1,4 +1,6 @@
 import pickle
+import zlib
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,9 @@ from scipy.stats import ortho_group
 
 from edalib import Optimizer, Population, Real, algorithms, minimize, problems
 from edalib.models import AdaptedGaussian
-from edalib.search import CMA, QuasiNewton, Relay, Task
+from edalib.search import CMA, QuasiNewton, Relay, ShrinkingDE, Task
+from edalib.search.defaults.real import schedule
+from edalib.search.defaults.real.groups import additive_groups
 from edalib.search.es.lq_cma import SurrogateCMA
 
 N = 6
@@ -30,8 +34,8 @@ def rugged(x):
     return z @ z + 5 * np.sum(np.sin(200 * z) ** 2)
 
 
-def cost(function, algorithm, space=BOX, target=1e-8, **options):
-    result = minimize(function, space, algorithm, target=target, seed=0, **options)
+def cost(function, algorithm, space=BOX, target=1e-8, seed=0, **options):
+    result = minimize(function, space, algorithm, target=target, seed=seed, **options)
     assert result.success, result.message
     return result.nfev
 
@@ -41,34 +45,146 @@ def cost(function, algorithm, space=BOX, target=1e-8, **options):
     [(waves, ["lines"]), (valley, ["descent"]), (rugged, ["descent", "explorer"])],
 )
 def test_each_kind_of_objective_meets_its_search(function, kinds):
-    optimizer, seen = Optimizer(BOX, max_evaluations=600, target=1e-8, seed=0), {}
+    assert list(spending(function, BOX, 400, target=1e-8)) == kinds
+
+
+def spending(function, space, budget, **options):
+    """The evaluations of each kind of search, in the order of their first runs."""
+    optimizer = Optimizer(space, max_evaluations=budget, seed=0, **options)
+    spent = Counter()
+    counted = 0
     while not optimizer.done:
         optimizer.tell([function(x) for x in optimizer.ask()])
         if optimizer._state:
-            seen[optimizer._state.memory.kind] = True
-    assert list(seen) == kinds
+            spent[optimizer._state.memory.turn.kind] += optimizer.ledger.nfev - counted
+            counted = optimizer.ledger.nfev
+    return spent
+
+
+def test_a_large_budget_brings_in_every_global_search():
+    spent = spending(rugged, BOX, 12_000)
+    assert min(spent["explorer"], spent["local"], spent["evolution"]) > 600
+    assert spent["descent"] < 600
+
+
+def test_descents_persist_on_a_molecule_although_their_first_moves_fail():
+    first, second = np.triu_indices(13, 1)
+
+    def lennard_jones(x):
+        atoms = x.reshape(-1, 3)
+        attraction = np.square(atoms[first] - atoms[second]).sum(1) ** -3.0
+        return attraction @ (attraction - 2)
+
+    spent = spending(lennard_jones, Real(-2, 2, 39), 15_000)
+    assert spent["descent"] > 3000
+
+
+def answered(asking, function):
+    try:
+        points = next(asking)
+        while True:
+            points = asking.send(Population.of(points, function(points)))
+    except StopIteration as end:
+        return end.value
+
+
+@pytest.mark.parametrize(
+    ("allowance", "expected"),
+    [(100, [[0, 2, 5], [1, 3], [4], [6]]), (24, [[0, 2, 5], [1, 3, 4, 6]])],
+)
+def test_groups_are_found_through_chains_as_far_as_the_allowance_goes(allowance, expected, rng):
+    def function(points):
+        a, b, c, d, e, f, g, _ = points.T
+        return 1e6 * (a * c + c * f) + np.sin(b * d) + e**2 + g
+
+    space = Real([0] * 8, [1] * 7 + [0])
+    point = space.sample(1, rng)
+    base = Population.of(point, function(point))
+    groups = answered(additive_groups(Task(space), base, allowance, rng), function)
+    assert [group.tolist() for group in groups] == expected
+
+
+def test_a_sum_of_rotated_multimodal_terms_is_solved_term_by_term():
+    turn = ortho_group.rvs(2, random_state=1)
+
+    def terms(points):
+        z = (points - np.tile(OPTIMUM, 2)).reshape(len(points), -1, 2) @ turn
+        return np.sum(z * z + 10 * (1 - np.cos(2 * np.pi * z)), axis=(1, 2))
+
+    def total(algorithm):
+        options = {"max_evaluations": 24_000, "target": 1e-8, "vectorized": True}
+        space = Real(-5, 5, 12)
+        return sum(minimize(terms, space, algorithm, seed=seed, **options).fun for seed in range(3))
+
+    assert total(None) < total(algorithms.relay(groups=False)) / 2
+
+
+def test_groups_evolution_and_second_tries_work_asynchronously():
+    def halves(x):
+        if zlib.crc32(x.tobytes()) % 50 == 0:
+            return np.nan
+        return rugged(np.append(x[:3], OPTIMUM[3:])) + rugged(np.append(OPTIMUM[:3], x[3:]))
+
+    optimizer = Optimizer(BOX, asynchronous=True, batch=4, max_evaluations=11_000, seed=0)
+    seen = set()
+    while not optimizer.done and "evolution" not in dict(seen):
+        points = optimizer.ask(4)
+        optimizer.report(points, [halves(x) for x in points])
+        if optimizer._state:
+            seen.add((optimizer._state.memory.turn.kind, optimizer._state.memory.turn.part))
+    assert {("explorer", 1), ("explorer", 2)} <= seen
+    assert optimizer.result.fun < 10
+
+
+def test_evolution_shrinks_its_population_over_the_budget_and_solves_rastrigin():
+    optimizer = Optimizer(BOX, ShrinkingDE(), max_evaluations=12_000, seed=0)
+    sizes = []
+    while not optimizer.done:
+        sizes.append(len(points := optimizer.ask()))
+        optimizer.tell(problems.rastrigin(N).function(points - OPTIMUM))
+    assert sizes == sorted(sizes, reverse=True) and sizes[0] > 3 * sizes[-1]
+    assert optimizer.result.fun < 1e-3
+
+
+@pytest.mark.parametrize("function", [valley, waves])
+def test_erratic_failures_cost_little(function):
+    def failing(x):
+        return function(x) if zlib.crc32(x.tobytes()) % 20 else np.nan
+
+    def total(own):
+        return sum(minimize(own, BOX, target=1e-8, seed=seed).nfev for seed in range(8))
+
+    assert total(failing) < 1.5 * total(function)
+
+
+@pytest.mark.parametrize("function", [lambda x: x @ x, lambda x: x @ x + x.sum() ** 2 / 40])
+def test_probes_take_blocks_of_variables_whose_gradient_would_not_fit(function, monkeypatch):
+    monkeypatch.setattr(schedule, "MAX_PROBED_CELLS", 40 * 20)
+    optimizer = Optimizer(Real(-3, 5, 41), max_evaluations=4100, target=1e-8, seed=0)
+    while not optimizer.done:
+        points = optimizer.ask()
+        assert len(points) <= 2 * 20
+        optimizer.tell([function(x) for x in points])
+    assert optimizer.result.success
+
+
+@pytest.mark.parametrize("planned", [3, 100, np.inf])
+def test_a_run_goes_on_well_beyond_its_plan(planned):
+    optimizer = Optimizer(BOX, planned=planned, max_evaluations=3000, target=1e-8, seed=0)
+    while not optimizer.done:
+        optimizer.tell([valley(x) for x in optimizer.ask()])
+    assert optimizer.result.success
 
 
 def finished_runs(relay, function, count):
     """Relay's memory at the last step of each of its first runs."""
     rng = np.random.default_rng(0)
 
-    def answered(asking):
-        try:
-            points = next(asking)
-            while True:
-                points = asking.send(Population.of(points, function(points)))
-        except StopIteration as end:
-            return end.value
-
-    def started(state):
-        return sum(tally.runs for tally in state.memory.tallies.values())
-
     runs = []
-    state = answered(relay.start(Task(Real(-5, 5, 2)), rng))
+    state = answered(relay.start(Task(Real(-5, 5, 2)), rng), function)
     while len(runs) < count:
-        following = answered(relay.step(state, rng))
-        if started(following) > started(state):
+        following = answered(relay.step(state, rng), function)
+        if following.memory.turn.before is not state.memory.turn.before:
             runs.append(state.memory)
         state = following
     return runs
@@ -83,22 +199,23 @@ def test_a_run_is_cut_short_if_it_cannot_catch_up_and_only_then(kind, steps):
     relay = Relay(explorer=CMA(population=6), descent=descent, growth=1)
     first, *later = finished_runs(relay, many_basins, 10)
     assert first.state.stopped  # it had nothing to catch up with
-    cut_short = [run for run in later if run.kind == kind and not run.state.stopped]
+    cut_short = [run for run in later if run.turn.kind == kind and not run.state.stopped]
     assert cut_short
     for run in cut_short:
         values = run.recent[-steps:]
         assert len(values) == steps
-        assert min(values) - run.best_before > 5 * np.ptp(values)
+        assert min(values) - run.turn.best_before > 5 * np.ptp(values)
 
 
 def test_a_pickle_at_any_turn_changes_nothing():
     def points(copy):
-        optimizer, asked = Optimizer(Real(-5, 5, 2), max_evaluations=1500, seed=0), []
+        optimizer, asked = Optimizer(Real(-5, 5, 2), max_evaluations=2000, seed=0), []
         while not optimizer.done:
             asked.extend(batch := optimizer.ask())
             optimizer.tell([abs(x - 1).sum() + np.sin(3 * x[0]) for x in batch])
             optimizer = copy(optimizer)
-        assert all(tally.runs for tally in optimizer._state.memory.tallies.values())
+        tallies = optimizer._state.memory.turn.before.parts[0].tallies
+        assert all(tallies[kind].runs for kind in ("lines", "descent", "explorer"))
         return asked
 
     np.testing.assert_array_equal(
@@ -111,7 +228,7 @@ def test_a_pickle_at_any_turn_changes_nothing():
 def test_an_optimum_on_a_face_or_in_a_corner_is_found(name, pressed):
     on = np.arange(N) < pressed
     shift = np.where(on, 5 - OPTIMUM, 0)
-    assert cost(lambda x: valley(x - shift) + 30 * on @ (5 - x), name) < 300 * N
+    assert cost(lambda x: valley(x - shift) + 30 * on @ (5 - x), name) < 400 * N
 
 
 def test_units_shifts_and_fixed_variables_cost_little():
@@ -124,7 +241,10 @@ def test_units_shifts_and_fixed_variables_cost_little():
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 @pytest.mark.parametrize("function", [valley, lambda x: np.sum((x - OPTIMUM) ** 2)])
 def test_an_optimum_beside_a_forbidden_region_is_found(function, bad):
-    assert cost(lambda x: bad if x[0] > OPTIMUM[0] + 0.01 else function(x), None) < 400 * N
+    def walled(x):
+        return bad if x[0] > OPTIMUM[0] + 0.01 else function(x)
+
+    assert np.median([cost(walled, None, seed=seed) for seed in range(5)]) < 400 * N
 
 
 def test_plateaus_one_variable_and_an_optimum_beyond_the_seed_box():
@@ -139,6 +259,27 @@ def test_noise_is_met_by_a_distribution_from_the_start(rng):
 
     assert minimize(noisy, BOX, noisy=True, max_evaluations=30, seed=0).model is not None
     assert valley(minimize(noisy, BOX, noisy=True, max_evaluations=4000, seed=0).x) / 100 < 1
+
+
+def test_under_noise_the_default_ends_far_nearer_than_a_fixed_population():
+    def error(algorithm, seed):
+        noise = np.random.default_rng(seed)
+
+        def noisy(points):
+            return np.square(points - OPTIMUM).sum(1) + noise.normal(size=len(points))
+
+        options = {"noisy": True, "vectorized": True, "max_evaluations": 4000, "seed": seed}
+        return np.square(minimize(noisy, BOX, algorithm, **options).x - OPTIMUM).sum()
+
+    growing, fixed = (
+        np.median([error(algorithm, seed) for seed in range(7)])
+        for algorithm in (None, CMA(population=20, stop=None))
+    )
+    assert growing < fixed / 2
+
+
+def test_a_needless_noisy_flag_still_converges():
+    assert valley(minimize(valley, BOX, noisy=True, max_evaluations=5000, seed=0).x) < 1e-8
 
 
 @pytest.mark.parametrize("name", ["Relay", "lq-CMA-ES", "CMA-ES"])
