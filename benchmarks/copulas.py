@@ -15,20 +15,21 @@ from edalib.models.copulas import CVine, DVine, NormalCopula, PairChoice
 from edalib.models.copulas.normal_scores import from_probability
 
 FITTED, DRAWN = 1000, 2000
+SIZES = [(4, 100), (4, 600), (4, 3000), (8, 100), (8, 600), (8, 3000), (25, 100), (25, 600)]
 FAMILIES = {"normal": "gaussian", "clayton": "clayton", "gumbel": "gumbel", "frank": "frank"}
 
 
-def data(n):
+def data(n, size=FITTED):
     """Uniforms with a dense correlation, so that few pairs are independent."""
     rng = np.random.default_rng(0)
-    points = rng.standard_normal((FITTED, 2 * n)) @ rng.standard_normal((2 * n, n))
+    points = rng.standard_normal((size, 2 * n)) @ rng.standard_normal((2 * n, n))
     return ndtr(points / points.std(axis=0))
 
 
-def ours(copula, u):
+def ours(copula, u, drawn=DRAWN):
     """From uniforms to uniforms, as the peers work."""
     rng = np.random.default_rng(0)
-    return ndtr(copula.fit(from_probability(u), rng).sample(DRAWN, rng))
+    return ndtr(copula.fit(from_probability(u), rng).sample(drawn, rng))
 
 
 def their_vine(structure, u):
@@ -71,6 +72,27 @@ def against_peers():
             yield row | {"peer, ms": 1e3 * theirs, "times faster": theirs / mine}
 
 
+def their_selection(u):
+    names = ["indep", *FAMILIES.values()]
+    controls = pv.FitControlsVinecop(
+        family_set=[getattr(pv.families, name) for name in names],
+        parametric_method="itau",
+        num_threads=1,
+    )
+    return pv.Vinecop.from_data(u, controls=controls).sample(2 * len(u), seeds=[1])
+
+
+def over_sizes():
+    """Each side chooses its structure and families in its default way, and draws twice the data."""
+    vine = CVine(PairChoice(list(FAMILIES)))
+    for n, size in SIZES:
+        u = data(n, size)
+        jobs = {"ours": partial(ours, vine, u, 2 * size), "theirs": partial(their_selection, u)}
+        mine, theirs = side_by_side(jobs, rounds=5 if n * size < 5000 else 2).values()
+        row = {"variables": n, "points": size, "edalib, ms": 1e3 * mine}
+        yield row | {"pyvinecopulib, ms": 1e3 * theirs, "times faster": theirs / mine}
+
+
 def published_runs():
     """Summation cancellation in 10 variables, beside the seconds of arXiv:1209.5429v1, Table 6."""
     ridge = problems.summation_cancellation(10, bounded=False)
@@ -91,4 +113,5 @@ def published_runs():
 if __name__ == "__main__":
     with threadpool_limits(1):
         report("copula_peers", list(against_peers()))
+        report("copula_sizes", list(over_sizes()))
         report("copula_published", list(published_runs()))

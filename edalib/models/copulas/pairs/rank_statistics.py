@@ -51,7 +51,7 @@ def concordance(rows: Array, first: Array, second: Array, empirical: bool = Fals
         ranks=np.empty(rows.shape, np.int64),
     )
     distances = np.empty(rows.shape)
-    counters = np.empty((4, rows.shape[1] + 1), np.int64)
+    counters = np.empty((3, 2 << rows.shape[1].bit_length()), np.int64)
     orders = rows.argsort(axis=1)
     untied = np.empty(len(rows))
     _rank(rows, orders, found.ranks, distances, untied)
@@ -145,7 +145,8 @@ def _concordance(
 ) -> None:
     """Fill in `Concordance` for the (pairs,) indices, from the results of `_rank`.
 
-    `counters` is (4, m + 1) working space. A pair with a constant variable keeps its zeros.
+    `counters` is working space: three rows, whose length is a power of 2 above 2m. A pair with a
+    constant variable keeps its zeros.
     """
     order = counters[0]
     for pair in range(len(first)):
@@ -189,10 +190,14 @@ def _sweep(
     m = len(ranks_x)
     order = counters[0]
     equal_y = counters[1]  # how often each y rank has been passed
-    counts = counters[2]  # a Fenwick tree of those numbers
-    sums = counters[3]  # and one of the ranks themselves
-    for node in range(m + 1):
-        equal_y[node] = counts[node] = sums[node] = 0
+    tree = counters[2]  # of the y ranks that have been passed
+    levels = 1
+    while m >> levels:
+        levels += 1
+    for y in range(m):
+        equal_y[y] = 0
+    for node in range(len(tree)):
+        tree[node] = 0
     passed_sum = 0  # of all the y ranks that have been passed
     duplicates = 0  # passed points that equal the present one
     previous_x = previous_y = -1
@@ -202,10 +207,10 @@ def _sweep(
     total_x = 0.0
     total_y = 0.0
     for passed in range(m):
-        point = order[passed]
+        point = np.uint64(order[passed])  # unsigned, which spares the test for a negative index
         x = ranks_x[point]
         y = ranks_y[point]
-        smaller, smaller_sum = _fenwick_insert(counts, sums, y)
+        smaller, smaller_sum = _insert(tree, levels, y)
         duplicates = duplicates + 1 if x == previous_x and y == previous_y else 0
         larger = passed - smaller - equal_y[y]
         tied_in_x = passed - x - duplicates  # these are among the smaller, and do not count
@@ -226,18 +231,18 @@ def _sweep(
 
 
 @jit(inline="always")
-def _fenwick_insert(counts: Array, sums: Array, rank: int) -> tuple[int, int]:
-    """Add a rank to two (m + 1,) Fenwick trees, and return the count and sum of smaller ones."""
-    count = 0
-    total = 0
-    node = rank
-    while node:
-        count += counts[np.uint64(node)]
-        total += sums[np.uint64(node)]
-        node &= node - 1
-    node = rank + 1
-    while node < len(counts):
-        counts[np.uint64(node)] += 1
-        sums[np.uint64(node)] += rank
-        node += node & -node
-    return count, total
+def _insert(tree: Array, levels: int, rank: int) -> tuple[int, int]:
+    """Add a rank to a binary tree, and return the count and the sum of the smaller ranks in it.
+
+    Node i has the children 2i and 2i + 1, and holds its leaves' count in its low `levels` bits and
+    their sum above those. Unlike a Fenwick tree's, the walk has no branch to mispredict.
+    """
+    one = np.uint64(1)
+    node = np.uint64((1 << levels) + rank)
+    entry = (rank << levels) + 1
+    smaller = 0
+    for _ in range(levels):
+        smaller += tree[node ^ one] & -np.int64(node & one)  # the sibling, if it is on the left
+        tree[node] += entry
+        node >>= one
+    return smaller & ((1 << levels) - 1), smaller >> levels
