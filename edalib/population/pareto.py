@@ -9,7 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from edalib.support.kernels import jit
+
 HUGE = 1e300  # stands in for infinity, so that differences are defined
+# Beyond both of these, a k-d tree filters a front faster than moocore does.
+FEW_OBJECTIVES = 3
+FEW_ROWS = 1000
+LEAF_SIZE = 8
 
 
 def dominates(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
@@ -19,11 +25,69 @@ def dominates(ours: NDArray[Any], theirs: NDArray[Any]) -> NDArray[Any]:
     return better | only_theirs_has_nan
 
 
-def undominated(costs: NDArray[Any]) -> NDArray[Any]:
-    """The mask of the non-dominated rows, with only one of any equal rows. NaN is not allowed."""
+def undominated(costs: NDArray[Any], settled: int = 0) -> NDArray[Any]:
+    """The mask of the non-dominated rows, with only one of any equal rows. NaN is not allowed.
+
+    The first `settled` rows are known not to dominate or equal one another.
+    """
     import moocore
 
-    return moocore.is_nondominated(costs.clip(-HUGE, HUGE))
+    costs = costs.clip(-HUGE, HUGE)
+    if costs.shape[1] <= FEW_OBJECTIVES or len(costs) <= FEW_ROWS:
+        return moocore.is_nondominated(costs)
+    rows = np.arange(len(costs))
+    kept = np.ones(len(costs), bool)
+    kept[settled:] = ~_beaten(costs, rows[settled:], *_tree(costs, rows))
+    if settled:
+        kept[:settled] = ~_beaten(costs, rows[:settled], *_tree(costs, rows[settled:]))
+    return kept
+
+
+def _tree(costs: NDArray[Any], rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A k-d tree of these rows: the rows in each leaf, and each node's least costs.
+
+    Node 1 is the root, and the children of node i are 2i and 2i + 1. Rows repeat to fill the tree.
+    """
+    levels = (len(rows) // LEAF_SIZE).bit_length()
+    leaves = np.resize(rows, (1, (len(rows) // 2**levels + 1) * 2**levels))
+    for level in range(levels):
+        keys = costs[leaves, level % costs.shape[1]]
+        halves = keys.argpartition(keys.shape[1] // 2, axis=1)
+        leaves = np.take_along_axis(leaves, halves, axis=1).reshape(2 * len(leaves), -1)
+    corners = [costs[leaves.T].min(axis=0)]
+    for _ in range(levels):
+        corners.append(np.minimum(corners[-1][::2], corners[-1][1::2]))
+    return leaves, np.vstack([corners[-1], *reversed(corners)])
+
+
+@jit
+def _beaten(
+    costs: NDArray[Any], rows: NDArray[Any], leaves: NDArray[Any], corners: NDArray[Any]
+) -> NDArray[Any]:
+    """For each of `rows`, whether a row in the `_tree` dominates it, or is an earlier equal."""
+    beaten = np.zeros(len(rows), np.bool_)
+    for i, row in enumerate(rows):
+        node = 1
+        while node and not beaten[i]:
+            if _nowhere_worse(corners, node, costs, row):
+                if node < len(leaves):
+                    node *= 2
+                    continue
+                for other in leaves[node - len(leaves)]:
+                    if _nowhere_worse(costs, other, costs, row):
+                        beaten[i] |= other < row or not _nowhere_worse(costs, row, costs, other)
+            while node % 2:  # go up to the next subtree that has not been searched
+                node //= 2
+            node += node > 0
+    return beaten
+
+
+@jit(inline="always")
+def _nowhere_worse(ours: NDArray[Any], i: int, theirs: NDArray[Any], j: int) -> bool:
+    worse = False
+    for k in range(ours.shape[1]):
+        worse |= ours[i, k] > theirs[j, k]
+    return not worse
 
 
 def standing(costs: NDArray[Any]) -> NDArray[Any]:

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 
 from edalib.population import Points, Population
+from edalib.population.archive import Archive
 from edalib.population.ordering import beats
-from edalib.population.pareto import undominated
 from edalib.run.patience import Patience
 from edalib.support.checks import check_seconds, whole
 from edalib.task import Task
 
 DEFAULT_BUDGET = 10_000  # evaluations per variable
-MAX_UNFILTERED_BATCHES = 50  # filtering the front costs about as much for one batch as for many
 
 
 class Ledger:
@@ -85,8 +84,7 @@ class Ledger:
         self.costs = (nan,) * task.objectives
         self.violation = inf
         self._best_point: Points | None = None  # with one objective
-        # With several: the front, followed by newer batches that may hold dominated points.
-        self._archive: tuple[Population, ...] = ()
+        self._archive: Archive | None = None  # with several
         self._first: Population | None = None  # the run's own first evaluation
         self._credited = False  # whether values from elsewhere have been entered
         self.log = array("d")
@@ -116,11 +114,11 @@ class Ledger:
         if self._best_point is not None:
             points = self._best_point[None]
             return Population(points, np.array([self.costs]), np.array([self.violation]))
-        if not self._archive:
-            return None
-        if not isnan(self.costs[0]):
-            self._drop_dominated()
-        return self._archive[0]
+        return self._archive.front() if self._archive else None
+
+    def archive(self) -> Archive | None:
+        """The archive whose front is `best`, if there is one, for reading that front later."""
+        return self._archive
 
     def errors(self) -> Any:
         """The standard errors of the values of `best`, or None if values are exact."""
@@ -184,30 +182,21 @@ class Ledger:
             return
         violation = valid.violations.min().item()
         if violation < self.violation or isnan(self.costs[0]):
-            self._archive = ()
+            self._archive = None
             self.costs = (inf,) * len(self.costs)
             self.violation = violation
         if violation == self.violation:
             valid = valid[valid.violations == violation]
-            self._archive += (valid,)
+            self._archive = self._archive.added(valid) if self._archive else Archive((valid,))
             self.costs = tuple(np.minimum(self.costs, valid.values.min(0)).tolist())
-            if len(self._archive) > MAX_UNFILTERED_BATCHES:
-                self._drop_dominated()
 
     def _keep_least_violating(self, told: Population) -> None:
         """Until some point has all its values, the one with the least violation is the front."""
         least = told[told.violations.argmin(0, keepdims=True)]
         violation = least.violations.item()
         if not self._archive or (isnan(self.costs[0]) and violation < self.violation):
-            self._archive = (least,)
+            self._archive = Archive((least,), filtered=1)
             self.violation = violation
-
-    def _drop_dominated(self) -> None:
-        """Reduce the archive to one population: the front, in order of its values."""
-        oldest, *newer = self._archive
-        archive = oldest.joined(newer)
-        front = archive[undominated(archive.values)]
-        self._archive = (front[np.lexsort(front.values.T[::-1])],)
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds the time that is left, so the clock stands still until it is loaded."""

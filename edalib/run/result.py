@@ -3,13 +3,14 @@
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf, isnan, nan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from edalib.population import Population
+from edalib.population.archive import Archive
 from edalib.problems.constraints import as_reported
 from edalib.run.ledger import Ledger
 from edalib.run.table.columns import default_names
@@ -22,6 +23,27 @@ from edalib.support.checks import check_fraction, whole
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _Later(partial):
+    """A call that gives a field's value."""
+
+
+class _LazyField:
+    """A field that may be given as `_Later`, and is then computed when it is first read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Result | None", owner: type) -> Any:
+        if result is None:
+            raise AttributeError(self._name)  # which tells `dataclass` that there is no default
+        if type(value := vars(result)[self._name]) is _Later:
+            value = vars(result)[self._name] = value()
+        return value
+
+    def __set__(self, result: "Result", value: Any) -> None:
+        vars(result)[self._name] = value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,8 +84,8 @@ class Result:
         How many of `nfev` were read from the journal.
     """
 
-    x: Any
-    fun: Any
+    x: Any = _LazyField()
+    fun: Any = _LazyField()
     nfev: int
     nit: int
     success: bool
@@ -162,9 +184,11 @@ def summarise(
     ledger: Ledger, space: Space, state: State | None, message: str, failed: bool, **known: Any
 ) -> Result:
     """The result that a run's accounts amount to. `message` is empty while it goes on."""
-    best = ledger.best()
+    # A front may be large, and a callback that never looks at it should not pay for it.
+    archive = None if message else ledger.archive()
+    best = None if archive else ledger.best()
     objectives = len(ledger.costs)
-    flaw = _flaw(ledger) if best else ""
+    flaw = _flaw(ledger) if best or archive else ""
     if isnan(ledger.target):
         success = bool(message and best) and not flaw and not failed
     else:
@@ -175,7 +199,10 @@ def summarise(
 
     x: Any = None
     fun: Any = nan if objectives == 1 else np.empty((0, objectives))
-    if best is not None:
+    if archive:
+        x = _Later(_front_points, archive, space)
+        fun = _Later(_front_values, archive, ledger.sign)
+    elif best is not None:
         x = space.decode(best.points)
         fun = ledger.sign * best.values
         if objectives == 1:
@@ -205,6 +232,14 @@ def summarise(
         _witnesses=ledger.witnesses(best),
         **known,
     )
+
+
+def _front_points(archive: Archive, space: Space) -> Any:
+    return space.decode(archive.front().points)
+
+
+def _front_values(archive: Archive, sign: Any) -> Any:
+    return sign * archive.front().values
 
 
 def _only_nan(ledger: Ledger) -> bool:

@@ -97,6 +97,9 @@ class NoisyLedger(Ledger):
             return self._estimate.pooled()[0]
         return self._shortlist.leader() if len(self.costs) == 1 else super().best()
 
+    def archive(self) -> None:
+        return None  # fresh estimates may take the front's place
+
     def errors(self) -> Array:
         if self._estimate:
             return _standard_errors(self._estimate)
