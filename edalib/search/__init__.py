@@ -3,6 +3,8 @@
 from edalib.search.base import Asking, Search, State, together
 from edalib.search.compact_ga import CompactGA, SignificanceGA, SmartRestart
 from edalib.search.defaults.constrained import ConstrainedRelay
+from edalib.search.defaults.expensive import BayesianOpening
+from edalib.search.defaults.front import ScreenedFront
 from edalib.search.defaults.mixed import ArchiveEDA
 from edalib.search.defaults.multiobjective import Jitter, resample
 from edalib.search.defaults.real import GrowingCMA, Relay, ShrinkingDE

@@ -672,11 +672,6 @@ def test_ppca_eda_keeps_the_best_seventy_percent(rng):
     assert sorted(survivors.values[:, 0]) == [*range(7), 100, 101, 102]
 
 
-def for_fronts(model, select=HALF):
-    rank = s.Indicator("epsilon")
-    return eda(model, 60, select, BEST_OF_BOTH, offspring=40, rank=rank, vary=s.resample, stop=None)
-
-
 def under_noise(name, population):
     return s.Restarts(algorithms.get(name, population=population, stop=s.levelled))
 
@@ -705,9 +700,10 @@ DEFAULTS = [
     (Task(TWO_REALS), s.Flattened(relay(), Real([0, 2], [1, 3]))),
     (Task(Mixed({"a": Real(0, 1), "b": Binary(2)})), mixed_eda()),
     (Task(Program("x", ["+"], [1], depth=3)), s.Restarts(pipe(), growth=1)),
-    (Task(Real(0, 1, 5), 2), for_fronts(s.Jitter())),
-    (Task(Binary(30), 2), for_fronts(m.Univariate(smoothing=1), EVERYONE)),
-    (Task(Permutation(8), 2), for_fronts(m.NodeHistogram(bias=0.1))),
+    (Task(Real(0, 1, 5), 2), s.ScreenedFront()),
+    (Task(Binary(30), 2, budget=50), s.ScreenedFront()),
+    (Task(Real(0, 1, 5), budget=100), s.BayesianOpening(relay())),
+    (Task(Real(0, 1, 5), budget=101), relay()),
 ]
 
 

@@ -50,8 +50,10 @@ def test_a_run_with_no_stop_ends_and_a_missed_target_is_no_success():
 
 
 def test_a_drawn_seed_repeats_the_run():
-    first, other = (minimize(sphere, BOX, max_evaluations=5) for _ in range(2))
-    assert minimize(sphere, BOX, max_evaluations=5, seed=first.seed).fun == first.fun != other.fun
+    first, other = (minimize(sum, BOX, max_evaluations=8) for _ in range(2))
+    again = minimize(sum, BOX, max_evaluations=8, seed=first.seed)
+    assert again.evaluations.equals(first.evaluations)
+    assert not other.evaluations.equals(first.evaluations)
 
 
 def test_max_seconds_is_heard_inside_a_batch(monkeypatch):
@@ -136,7 +138,8 @@ def test_an_exception_keeps_every_value_that_was_computed(workers, tmp_path):
 
 
 def test_vectorized_workers_give_the_serial_run():
-    one, two = (optimize(problems.sphere(3), max_evaluations=50, seed=0, workers=k) for k in (1, 2))
+    options = {"max_evaluations": 50, "batch": 2, "seed": 0}
+    one, two = (optimize(problems.sphere(3), workers=k, **options) for k in (1, 2))
     assert one.history.equals(two.history)
 
 

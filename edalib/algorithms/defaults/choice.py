@@ -8,6 +8,7 @@ import numpy as np
 
 from edalib.algorithms.defaults.constrained import for_constraints
 from edalib.algorithms.defaults.discrete import for_strings
+from edalib.algorithms.defaults.expensive import within_budget
 from edalib.algorithms.defaults.integer import for_integers
 from edalib.algorithms.defaults.mixed import for_mixed
 from edalib.algorithms.defaults.multiobjective import for_fronts
@@ -34,7 +35,7 @@ def resolve(algorithm: Any, task: Task) -> Search:
     """The search that `algorithm` stands for on this task."""
     kind = task.space.kind
     if algorithm is None:
-        return without_repeats(_default(task), task)
+        return without_repeats(within_budget(_default(task), task), task)
     if isinstance(algorithm, str):
         entry = lookup(algorithm)
         if kind not in entry.spaces:
