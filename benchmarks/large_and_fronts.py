@@ -54,6 +54,17 @@ def fronts(budget=10_000):
         yield {"algorithm": name, "µs an evaluation": 1e6 * own / budget, "times faster": faster}
 
 
+def many_objectives():
+    """Whole runs of the default on DTLZ2 with ten objectives, with and without an idle callback."""
+    run = partial(edalib.optimize, problems.dtlz(2, 10), seed=1)
+    run(max_evaluations=3000)  # which compiles
+    for budget in 10_000, 20_000, 40_000:
+        plain = partial(run, max_evaluations=budget)
+        jobs = {"µs an evaluation": plain, "with a callback": partial(plain, callback=id)}
+        seconds = side_by_side(jobs, rounds=1, warm=False)
+        yield {"evaluations": budget} | {name: 1e6 * own / budget for name, own in seconds.items()}
+
+
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("race", nargs="?", choices=["speda"])
@@ -63,3 +74,4 @@ if __name__ == "__main__":
         else:
             report("large_peers", gaussians(RACES))
             report("front_peers", fronts())
+            report("front_many", many_objectives())

@@ -32,12 +32,12 @@ class _Later(partial):
 class _LazyField:
     """A field that may be given as `_Later`, and is then computed when it is first read."""
 
-    def __set_name__(self, owner: type, name: str) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
 
     def __get__(self, result: "Result | None", owner: type) -> Any:
         if result is None:
-            raise AttributeError(self._name)  # which tells `dataclass` that there is no default
+            return self
         if type(value := vars(result)[self._name]) is _Later:
             value = vars(result)[self._name] = value()
         return value
@@ -84,8 +84,8 @@ class Result:
         How many of `nfev` were read from the journal.
     """
 
-    x: Any = _LazyField()
-    fun: Any = _LazyField()
+    x: Any
+    fun: Any
     nfev: int
     nit: int
     success: bool
@@ -115,6 +115,10 @@ class Result:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.keys())
+
+    def _with(self, **changes: Any) -> "Result":
+        """As `dataclasses.replace`, but without reading the fields that are lazy."""
+        return Result(**{own.name: vars(self)[own.name] for own in fields(self)} | changes)
 
     def __repr__(self) -> str:
         return as_text(self)
@@ -178,6 +182,10 @@ class Result:
         nfev, *bests = np.append(log[:end], unfinished).reshape(-1, 1 + m).T
         counts = {"nit": np.arange(len(nfev)), "nfev": nfev.astype(int)}
         return pd.DataFrame(counts | dict(zip(default_names(m), bests)))
+
+
+for _name in "x", "fun":
+    setattr(Result, _name, _LazyField(_name))
 
 
 def summarise(

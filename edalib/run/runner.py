@@ -1,7 +1,7 @@
 """The loop of `minimize`: ask, have the points evaluated, tell."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from math import ceil, inf
@@ -75,8 +75,8 @@ class Runner:
         result = self.optimizer.result
         if self.failures:
             failed = f"{self.failures:,} evaluations failed, the last with {self.last_failure}"
-            result = replace(result, message=f"{result.message}; {failed}", failures=self.failures)
-        return replace(result, replayed=self.replayed) if self.replayed else result
+            result = result._with(message=f"{result.message}; {failed}", failures=self.failures)
+        return result._with(replayed=self.replayed) if self.replayed else result
 
     def _evaluate_directly(self, points: Points) -> None:
         """`_evaluate_batch` in this process, with a short cut for an uneventful batch."""

@@ -21,7 +21,8 @@ MIN_DARING = 0.05
 ROUNDS = 5
 DRAWS = 80  # in each round
 SELECTED = 6
-STEPS = 0.003, 0.5  # the least and greatest scale of a step, as fractions of a number's range
+LONGEST_STEP = 0.5  # the greatest scale of a step, as a fraction of a number's range
+STEP_RATIO = 0.006  # of the least scale to that
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +170,7 @@ class _Cube:
         half = DRAWS // 2
         n = self.space.n
         starts = population.points[universal_sample(weights, half, rng)]
-        scales = np.exp(rng.uniform(*np.log(STEPS), (half, 1))) * self.widths[:n]
+        scales = LONGEST_STEP * STEP_RATIO ** rng.random((half, 1)) * self.widths[:n]
         moves = rng.random((half, n)) < n ** -rng.random((half, 1))
         steps = moves * scales * rng.standard_normal((half, n))
         stepped = self._with_numbers(starts, self.kernels.coordinates(starts)[:, :n] + steps)

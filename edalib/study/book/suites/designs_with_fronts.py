@@ -4,6 +4,9 @@ Each function takes a (size, n) array. Where the design has constraints, their t
 the last objective.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from edalib.population import Array
@@ -127,7 +130,7 @@ def rocket_injector(points: Array) -> Array:
 
 
 # For each design: its bounds, and the best and the worst of each objective on its front.
-DESIGNS = {
+DESIGNS: dict[Callable[[Array], Array], tuple[Any, Any, list[float], list[float]]] = {
     four_bar_truss: ([1, ROOT_2, ROOT_2, 1], 3, [1237.84, 0.00276], [2886.37, 0.04]),
     pressure_vessel: ([1, 1, 10, 10], [100, 100, 200, 240], [15.9, 0], [5852.06, 1288670]),
     hatch_cover: (0.5, [4, 50], [60.5, 0], [481.608, 44.282]),

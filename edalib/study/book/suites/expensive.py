@@ -10,7 +10,7 @@ import scipy
 from edalib import problems
 from edalib.population import Array
 from edalib.problems import Problem
-from edalib.spaces import Categorical, Integer, Real
+from edalib.spaces import Categorical, Integer, Mixed, Real
 from edalib.study.book.suites import designs_with_fronts
 
 LAYOUTS = [(2, 1, 1), (4, 3, 3), (1, 2, 3), (3, 2, 0)]  # reals, integers, categories
@@ -32,7 +32,7 @@ def disguised(number: int, layout: tuple[int, int, int], instance: int) -> Probl
     levels = np.tile(np.linspace(-4, 4, 5), (labels, 1))
     levels = np.random.default_rng(number).permuted(levels, axis=1)
     value = partial(_disguised_value, problems.bbob(number, sum(layout), instance).function, levels)
-    return Problem(value, space, name=f"f{number}, {reals}+{integers}+{labels}")
+    return Problem(value, Mixed(space), name=f"f{number}, {reals}+{integers}+{labels}")
 
 
 def _vessel(x: Point) -> float:
@@ -78,7 +78,7 @@ def _descent(x: Point) -> float:
         velocity = x["momentum"] * velocity - rate * slope
         position = position + velocity
     loss = curvatures @ position**2
-    return loss if loss < curvatures.sum() else np.nan
+    return float(loss) if loss < curvatures.sum() else np.nan
 
 
 def applied() -> list[Problem]:
@@ -90,11 +90,11 @@ def applied() -> list[Problem]:
     steps = {"rate": rate, "momentum": Real(0, 1), "decay": Real(0.7, 1), "warm-up": Integer(1, 20)}
     steps["rule"] = Categorical(["plain", "sign", "clip"])
     return [
-        Problem(_vessel, tank, name="pressure vessel"),
+        Problem(_vessel, Mixed(tank), name="pressure vessel"),
         Problem(_beam, Real([0.125, 0.1, 0.1, 0.125], [5, 10, 10, 5]), name="welded beam"),
-        Problem(_gears, {"teeth": Integer(12, 60, 4)}, name="gear train"),
-        Problem(_kernel_ridge, ridge, name="kernel ridge"),
-        Problem(_descent, steps, name="gradient descent"),
+        Problem(_gears, Mixed({"teeth": Integer(12, 60, 4)}), name="gear train"),
+        Problem(_kernel_ridge, Mixed(ridge), name="kernel ridge"),
+        Problem(_descent, Mixed(steps), name="gradient descent"),
     ]
 
 

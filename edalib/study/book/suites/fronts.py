@@ -47,7 +47,8 @@ def bbob_pair(first: int, second: int, n: int, instance: int) -> Scored:
     import ioh
 
     keys = [(first, 2 * instance + 1), (second, 2 * instance + 2)]
-    function = partial(_side_by_side, *(problems.bbob(f, n, i) for f, i in keys))
+    one, other = (problems.bbob(f, n, i) for f, i in keys)
+    function = partial(_side_by_side, one, other)
     optima = np.array([ioh.get_problem(f, i, n).optimum.x for f, i in keys])
     name = f"f{first} and f{second}, {n} variables"
     problem = Problem(function, Real(-5, 5, n), name=name, vectorized=True, objectives=2)
