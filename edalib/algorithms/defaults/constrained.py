@@ -8,7 +8,7 @@ from edalib.search import CMA, Restarts, Rounded, Search, Task
 from edalib.search.defaults.constrained import ConstrainedRelay
 from edalib.search.es.cma import usual_size
 from edalib.search.local.additive import AdditiveDescent, single_changes
-from edalib.search.local.sqp import SQP, real_variables
+from edalib.search.local.sqp import SQP, Variables
 from edalib.search.wrappers.lagrangian import AugmentedLagrangian
 from edalib.spaces import Discrete, Integer, Real
 
@@ -47,5 +47,5 @@ def _descent(task: Task) -> Search | None:
     if isinstance(space, Discrete):
         changes, _ = single_changes(space, space.cardinalities // 2)
         return AdditiveDescent() if 0 < len(changes) <= MAX_DESCENT_SIZE else None
-    columns, *_ = real_variables(space)
+    columns = Variables.of(space).columns
     return SQP() if 0 < len(columns) <= MAX_DESCENT_SIZE else None

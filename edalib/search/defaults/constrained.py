@@ -119,7 +119,7 @@ def _new_descent(descent: Search, task: Task, memory: _Memory, rng: Rng) -> Aski
     if "descent" in memory.runs:
         start = None
         if isinstance(descent, SQP):
-            descent = replace(descent, to_beat=memory.best.walled().item())
+            descent = replace(descent, to_beat=memory.best.walled().item(), integers=False)
         if "explorer" in memory.runs:
             population = memory.runs["explorer"].population
             leader = population[population.order()[:1]]

@@ -6,8 +6,8 @@ constraint from outside, whereas only feasible points count here.
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import inf, sqrt
-from typing import Any
+from math import inf, nan, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from edalib.search.base import Asking, State
 from edalib.search.tolerances import EPSILON
 from edalib.search.wrappers.base import TakesNoMigrants
 from edalib.search.wrappers.external import External, Objective
-from edalib.spaces import Mixed, Real, Space
+from edalib.spaces import Integer, Mixed, Real, Space
 from edalib.task import Task
 
 # Lengths are fractions of the variables' ranges.
@@ -41,13 +41,16 @@ class _Ended(Exception):
 class SQP(TakesNoMigrants):
     """One descent by sequential quadratic programming, which linearises each constraint.
 
-    It moves the real variables of a real or mixed space, and keeps the others as they start.
+    It moves the real variables of a real or mixed space. Labels and orders stay as they start.
     Derivatives are forward differences, asked for in one batch.
 
     Parameters
     ----------
     to_beat
         Give up once the recent progress is too slow to get below this value.
+    integers
+        First move the integers of a mixed space too, as if they were real. Between two integers,
+        the outputs are extrapolated from the nearer.
 
     Examples
     --------
@@ -58,13 +61,14 @@ class SQP(TakesNoMigrants):
     """
 
     to_beat: float = inf
+    integers: bool = True
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
         told = yield task.space.sample(1, rng)
-        if not (np.isfinite(told.outputs()).all() and len(real_variables(task.space)[0])):
+        if not (np.isfinite(told.outputs()).all() and len(Variables.of(task.space).columns)):
             return State(task, told, stopped="there is no slope to follow")
-        search = External(_Optimiser(told, self.to_beat))
+        search = External(_Optimiser(told, self))
         inner = yield from search.start(replace(task, initial=None), rng)
         return State(task, _better(told, inner.population), None, search, inner.stopped, inner)
 
@@ -80,21 +84,34 @@ def _better(first: Population, second: Population) -> Population:
     return second if second.beats(first)[0] else first
 
 
-def real_variables(space: Space) -> tuple[Array, Array, Array, Array]:
-    """The columns that hold free real variables, their ranges, and whether those are bounds."""
-    low = np.zeros(space.n)
-    high = np.zeros(space.n)
-    bounded = np.zeros(space.n, bool)
-    parts: list[tuple[slice, Space]] = [(slice(None), space)]
-    if isinstance(space, Mixed):
-        parts = [(space.columns[name], part) for name, part in space.parts.items()]
-    for span, part in parts:
-        if isinstance(part, Real):
-            low[span] = part.low
-            high[span] = part.high
-            bounded[span] = part.bounded
-    columns = np.flatnonzero(high > low)
-    return columns, low[columns], high[columns], bounded[columns]
+class Variables(NamedTuple):
+    """The columns of a row that a descent moves, their ranges, and what kind each is."""
+
+    columns: Array
+    low: Array
+    high: Array
+    bounded: Array
+    integral: Array
+
+    @classmethod
+    def of(cls, space: Space, integers: bool = False) -> "Variables":
+        """The real variables that are not fixed, and with `integers` those too, by their codes."""
+        low, high = np.zeros((2, space.n))
+        bounded = np.ones(space.n, bool)
+        integral = np.zeros(space.n, bool)
+        parts: list[tuple[slice, Space]] = [(slice(None), space)]
+        if isinstance(space, Mixed):
+            parts = [(space.columns[name], part) for name, part in space.parts.items()]
+        for span, part in parts:
+            if isinstance(part, Real):
+                low[span] = part.low
+                high[span] = part.high
+                bounded[span] = part.bounded
+            elif integers and isinstance(part, Integer):
+                high[span] = part.cardinalities - 1
+                integral[span] = True
+        columns = np.flatnonzero(high > low)
+        return cls(columns, low[columns], high[columns], bounded[columns], integral[columns])
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,11 +119,16 @@ class _Optimiser:
     """What `External` calls. A replay calls it again, so each call has its own `_Descent`."""
 
     start: Population
-    to_beat: float
+    settings: SQP
 
     def __call__(self, objective: Objective, space: Space, budget: int, seed: int) -> None:
+        start = self.start
+        to_beat = self.settings.to_beat
+        relaxed = Variables.of(space.searched, self.settings.integers)
         with np.errstate(all="ignore"):
-            _Descent(objective, space.searched, self.start, self.to_beat).run()
+            if relaxed.integral.any():
+                start = _Descent(objective, relaxed, start, to_beat).run()
+            _Descent(objective, Variables.of(space.searched), start, to_beat).run()
 
 
 class _Descent:
@@ -117,31 +139,34 @@ class _Descent:
     """
 
     def __init__(
-        self, objective: Objective, space: Space, start: Population, to_beat: float
+        self, objective: Objective, variables: Variables, start: Population, to_beat: float
     ) -> None:
         self.objective = objective
-        self.columns, self.low, high, bounded = real_variables(space)
+        self.columns, self.low, high, bounded, self.integral = variables
         self.width = high - self.low
         self.bounds = np.where(bounded, [self.low, high], [[-inf], [inf]])
         self.unit_bounds = (self.bounds - self.low) / self.width
+        units = 1 / self.width[self.integral]
+        self.shortest_step = units.min() / 10 if len(units) else SHORTEST_STEP
         self.row = start.points[0]
         self.u = (self.row[self.columns] - self.low) / self.width  # the latest iterate
-        self.known = {self.u.tobytes(): start.outputs()[0]}
+        self.known = {self.u.tobytes(): start}
         self.count = start.outputs().shape[1]
         self.best = start.walled().item()
         self.to_beat = to_beat
         self.values: list[float] = []  # of the iterates
         self.trials: list[int] = []  # the single points evaluated up to each iterate
-        self.jacobian = np.empty(0)  # (outputs, variables), at the latest iterate
+        self.jacobian = np.zeros((self.count, len(self.u)))  # at the latest iterate
 
-    def run(self) -> None:
+    def run(self) -> Population:
+        """Descend, and return the last iterate as it was evaluated."""
         from scipy.optimize import Bounds, minimize
 
         n = len(self.u)
         self.jacobian = self.differences(self.u)
         scale = np.linalg.norm(self.jacobian, axis=1)
         if not scale.any():
-            return
+            return self.known[self.u.tobytes()]
         scale[0] /= FIRST_STEP * sqrt(n)
         scale = np.where(scale > 0, scale, 1.0)
         offset = np.append(self.outputs(self.u)[0], np.zeros(self.count - 1))
@@ -169,24 +194,31 @@ class _Descent:
         for attempt in range(MAX_RESTORATIONS):
             if u is not None:
                 u = self.restored(u, OVERSHOOT * 3**attempt)
+        return self.known[self.u.tobytes()]
 
-    def evaluate(self, us: Points) -> Array:
-        """The outputs of each point, which are NaN where it does not have them all."""
+    def evaluate(self, us: Points) -> Population:
+        xs = (self.low + us * self.width).clip(*self.bounds)
         rows = np.tile(self.row, (len(us), 1))
-        rows[:, self.columns] = (self.low + us * self.width).clip(*self.bounds)
+        rows[:, self.columns] = np.where(self.integral, np.rint(xs), xs)
         told = self.objective.of_rows(rows)
         self.best = min(self.best, told.walled().min())
+        return told
+
+    def measured(self, told: Population) -> Array:
+        """The outputs of each point, which are NaN where it does not have them all."""
         outputs = told.outputs()
-        return outputs if outputs.shape[1] == self.count else np.full((len(us), self.count), np.nan)
+        return outputs if outputs.shape[1] == self.count else np.full((len(told), self.count), nan)
 
     def outputs(self, u: Array) -> Array:
         """Those of one point, of which SLSQP asks for the value and the constraints apart."""
         key = u.tobytes()
         if key not in self.known:
             if not np.isfinite(u).all():
-                return np.full(self.count, np.nan)
-            self.known[key] = self.evaluate(u[None])[0]
-        return self.known[key]
+                return np.full(self.count, nan)
+            self.known[key] = self.evaluate(u[None])
+        told = self.known[key]
+        rounded = (told.points[0, self.columns] - self.low) / self.width
+        return self.measured(told)[0] + self.jacobian @ (self.integral * (u - rounded))
 
     def iterate(self, u: Array) -> Array:
         """The Jacobian. SLSQP asks for it at each iterate, so here the descent may end."""
@@ -199,7 +231,7 @@ class _Descent:
         self.u = u.copy()
         self.values.append(outputs[0])
         self.trials.append(len(self.known))
-        if step < SHORTEST_STEP or self.cannot_catch_up() or self.is_rugged():
+        if step < self.shortest_step or self.cannot_catch_up() or self.is_rugged():
             raise _Ended
         self.restored(self.u, OVERSHOOT)
         self.jacobian = self.differences(self.u)
@@ -222,13 +254,15 @@ class _Descent:
     def differences(self, u: Array) -> Array:
         """Forward differences. A step that would leave the bounds or fails is taken backward."""
         size = abs(self.low / self.width + u)  # of the variable, which limits its precision
-        h = sqrt(EPSILON) * size.clip(0.1, 1e4)
-        h[u + h > self.unit_bounds[1]] *= -1
-        rises = self.evaluate(u + np.diag(h)) - self.outputs(u)
+        h = np.where(self.integral, 1 / self.width, sqrt(EPSILON) * size.clip(0.1, 1e4))
+        here = self.known[u.tobytes()]
+        u = np.where(self.integral, here.points[0, self.columns] / self.width, u)
+        h[u + h > self.unit_bounds[1] + self.integral * h / 2] *= -1
+        rises = self.measured(self.evaluate(u + np.diag(h))) - here.outputs()
         failed = ~np.isfinite(rises).all(1)
         if failed.any():
             h[failed] *= -1
-            rises[failed] = self.evaluate(u + np.diag(h)[failed]) - self.outputs(u)
+            rises[failed] = self.measured(self.evaluate(u + np.diag(h)[failed])) - here.outputs()
         return np.ascontiguousarray(np.nan_to_num(rises.T / h, posinf=0, neginf=0))
 
     def restored(self, u: Array, overshoot: float) -> Array | None:
@@ -238,7 +272,8 @@ class _Descent:
         movable = lengths > 0
         distances = outputs[1:][movable] / lengths[movable]
         outside = distances.max(initial=0)
-        if not (0 < outside < NEAR and outputs[0] < min(self.best, self.to_beat)):
+        pays = 0 < outside < NEAR and outputs[0] < min(self.best, self.to_beat)
+        if not pays or self.integral.any():
             return None
         identity = np.eye(len(u))
         normals = np.vstack(

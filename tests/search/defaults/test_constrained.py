@@ -200,3 +200,15 @@ def test_a_limit_on_a_noisy_output_mostly_ends_feasible():
 def test_the_schedule_keeps_the_guarantees(descent, explorer, space):
     relay = search.ConstrainedRelay(relaxed=None, explorer=explorer, descent=descent, head_start=9)
     check_search(relay, space, budget=150)
+
+
+def test_a_descent_moves_integers_of_a_wide_range_too():
+    result = minimize(
+        lambda p: (p["k"] / 100) ** 2 + p["x"] ** 2,
+        Mixed({"k": Integer(-5000, 5000), "x": Real(-50, 50)}),
+        search.SQP(),
+        constraints={"type": "eq", "fun": lambda p: p["k"] / 100 + p["x"] - 20},
+        max_evaluations=100,
+        seed=0,
+    )
+    assert result.success and abs(result.x["k"] - 1000) <= 1
