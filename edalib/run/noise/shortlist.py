@@ -116,7 +116,7 @@ def _centre(space: Space, window: Population) -> Population:
     usable = ranked[(ranked.violations == 0) & np.isfinite(ranked.values[:, 0])]
     if not len(usable):
         return ranked[:1]
-    valued = ranked[np.isfinite(ranked.outputs()).all(1)]
+    valued = ranked[np.flatnonzero(np.isfinite(ranked.outputs()).all(1))]
     if valued.constraints is not None and valued.violations.any():
         # At a noisy limit, the best of the points that seem feasible are those that had luck.
         means = valued.outputs().mean(0, keepdims=True)

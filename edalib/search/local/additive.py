@@ -38,13 +38,15 @@ class AdditiveDescent(TakesNoMigrants):
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
-        space = task.space.expect(Discrete, self)
+        space = task.space.expect(Discrete, self)  # type: ignore[type-abstract]
         return State(task, (yield space.sample(1, rng)), memory=space.n)
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
+        space = state.task.space
+        assert isinstance(space, Discrete)
         current = state.population
         x = current.points[0]
-        variables, codes = single_changes(state.task.space.expect(Discrete, self), x)
+        variables, codes = single_changes(space, x)
         neighbours = np.tile(x, (len(codes), 1))
         neighbours[np.arange(len(codes)), variables] = codes
         told = current + (yield neighbours)

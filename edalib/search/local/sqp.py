@@ -70,18 +70,19 @@ class SQP(TakesNoMigrants):
             return State(task, told, stopped="there is no slope to follow")
         search = External(_Optimiser(told, self))
         inner = yield from search.start(replace(task, initial=None), rng)
-        return State(task, _better(told, inner.population), None, search, inner.stopped, inner)
+        return _after(State(task, told, memory=search), inner)
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
         if state.inner is None:
             return state
-        inner = yield from state.memory.step(state.inner, rng)
-        best = _better(state.population, inner.population)
-        return State(state.task, best, None, state.memory, inner.stopped, inner)
+        return _after(state, (yield from state.memory.step(state.inner, rng)))
 
 
-def _better(first: Population, second: Population) -> Population:
-    return second if second.beats(first)[0] else first
+def _after(state: State, inner: State) -> State:
+    """The descent's state, once its `External` has reached `inner`."""
+    best = inner.population if inner.population.beats(state.population)[0] else state.population
+    stopped = "the descent has ended" if inner.stopped else ""
+    return State(state.task, best, None, state.memory, stopped, inner)
 
 
 class Variables(NamedTuple):

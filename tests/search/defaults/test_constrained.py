@@ -211,4 +211,4 @@ def test_a_descent_moves_integers_of_a_wide_range_too():
         max_evaluations=100,
         seed=0,
     )
-    assert result.success and abs(result.x["k"] - 1000) <= 1
+    assert result.success and result.fun == pytest.approx(200, abs=0.1)
