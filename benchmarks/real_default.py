@@ -1,61 +1,36 @@
-"""Own time an evaluation of Relay, beside pycma's CMA-ES with a surrogate."""
+"""Own time per evaluation of the default for reals, beside that of version 0.3.0."""
 
-import warnings
-from contextlib import suppress
-from time import process_time
+import json
 
-import numpy as np
+from peers.real_default_time import own_microseconds
 from threadpoolctl import threadpool_limits
-from timing import report
+from timing import from_peer, report
 
-import edalib
-from edalib import problems
-
-with warnings.catch_warnings(action="ignore"):
-    import cma
-
-# BBOB functions by size. Relay meets f3 with line searches, f9 with descents, and f7 and f17 with
-# its surrogate.
-FUNCTIONS = {5: (7, 17), 10: (3, 9, 7, 17), 20: (7, 17)}
-BUDGET = 100  # evaluations a variable
-
-
-def ours(f, n):
-    edalib.minimize(f, [(-5, 5)] * n, "Relay", seed=1)
-
-
-def theirs(f, n):
-    cma.fmin_lq_surr2(f, np.ones(n), 2, {"seed": 1, "verbose": -9}, restarts=9)
-
-
-def own_microseconds(run, function, n):
-    """Processor time an evaluation with a scalar objective, less that of the objective."""
-    problem, points = problems.bbob(function, n).function, []
-
-    def objective(x):
-        if len(points) == BUDGET * n:
-            raise TimeoutError
-        points.append(x)
-        return problem(x[None])[0]
-
-    start = process_time()
-    with suppress(TimeoutError):
-        run(objective, n)
-    middle = process_time()
-    for x in points:
-        problem(x[None])
-    return 1e6 * (2 * middle - start - process_time()) / len(points)
+# Suite, function, variables, budget. BBOB's f21 is mostly met by descents, and CEC's f5 and f15
+# group by group.
+CASES = [
+    ("BBOB", 15, 10, 500),
+    ("BBOB", 17, 5, 10_000),
+    ("BBOB", 15, 10, 10_000),
+    ("BBOB", 15, 10, 20_000),
+    ("BBOB", 21, 10, 20_000),
+    ("CEC 2017", 5, 10, 20_000),
+    ("CEC 2017", 15, 10, 20_000),
+    ("CEC 2017", 24, 10, 20_000),
+    ("BBOB", 24, 10, 100_000),
+    ("BBOB", 15, 30, 60_000),
+]
 
 
 def rows():
-    for n, functions in FUNCTIONS.items():
-        for function in functions:
-            own = min(own_microseconds(ours, function, n) for _ in range(3))
-            other = own_microseconds(theirs, function, n)
-            row = {"function": f"f{function}", "variables": n, "Relay, µs": own}
-            yield row | {"pycma, µs": other, "times faster": other / own}
+    before = from_peer("release", "real_default_time.py", json.dumps(CASES))
+    for case, other in zip(CASES, before):
+        suite, function, n, budget = case
+        own = min(own_microseconds(*case) for _ in range(2))
+        row = {"function": f"{suite} f{function}", "variables": n, "budget": str(budget)}
+        yield row | {"now, µs": own, "0.3.0, µs": other, "times faster": other / own}
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+    with threadpool_limits(1):
         report("real_default", rows())

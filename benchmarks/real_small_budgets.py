@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from timing import HERE, from_peer
 
-from edalib.study.book.cec import FUNCTIONS
+from edalib.study.book.suites.cec import FUNCTIONS
 from edalib.study.book.duels import SOLVED, checkpoints
 
 BUDGET = 50  # evaluations per variable
