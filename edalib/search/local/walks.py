@@ -1,12 +1,12 @@
 """Random search, hill climbing and simulated annealing, with their random neighbours."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from edalib.population import Points, Population, Rng
+from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
 from edalib.search.operators.initialization import Size, size_for
 from edalib.search.wrappers.base import TakesNoMigrants
@@ -24,6 +24,8 @@ from edalib.task import Task
 
 MIN_SWEEP = 10  # steps
 MIN_NEIGHBOURS = 10  # a smaller neighbourhood counts as this many, in the rule for stopping
+WALKERS = 32  # random walks side by side, in `ever_farther`
+WALK_LENGTH = 6
 WIDE_KINDS = np.array([SWAP, INSERTION, REVERSAL])
 # Gives one random neighbour of each point, and leaves the points as they are.
 Neighbour: TypeAlias = Callable[[Space, Points, Rng], Points]
@@ -73,6 +75,17 @@ def wide_move(space: Space, points: Points, rng: Rng) -> Points:
     neighbours = points.copy()
     move_rows(neighbours, np.arange(size), kinds, sources, targets)
     return neighbours
+
+
+def ever_farther(space: Space, centres: Points | None, rng: Rng) -> Iterator[Array]:
+    """Points without end: first those of short random walks from the centres, then uniform ones."""
+    if centres is not None and isinstance(space, Discrete | Permutation | Subset):
+        walkers = centres[rng.integers(len(centres), size=WALKERS)]
+        for _ in range(WALK_LENGTH):
+            walkers = wide_move(space, walkers, rng)
+            yield from walkers
+    while True:
+        yield from space.sample(WALKERS * WALK_LENGTH, rng)
 
 
 def _with_another_item(space: Subset, points: Points, rng: Rng) -> Points:
