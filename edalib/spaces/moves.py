@@ -23,11 +23,14 @@ SWAP, REVERSAL, INSERTION, EXCHANGE = range(len(KINDS))
 
 
 @jit
-def moved(x: Array, kind: int, i: int, k: int, j: int) -> Array:
-    """A copy of the permutation `x`, shape (n,), after the move (kind, i, k, j)."""
-    neighbour = x.copy()
-    _move(neighbour, kind, i, k, j)
-    return neighbour
+def moved(x: Array, moves: Array) -> Points:
+    """The neighbours of the permutation `x`, shape (n,), by each row (kind, i, k, j) of `moves`."""
+    neighbours = np.empty((len(moves), len(x)), x.dtype)
+    for row in range(len(moves)):
+        for place in range(len(x)):
+            neighbours[row, place] = x[place]
+        _move(neighbours[row], moves[row, 0], moves[row, 1], moves[row, 2], moves[row, 3])
+    return neighbours
 
 
 @jit
@@ -43,25 +46,6 @@ def move_rows(points: Points, rows: Array, kinds: Array, sources: Array, targets
         k = source + 1 if source < target else source
         if source != target:
             _move(points[rows[move]], kinds[move], min(source, target), k, max(source, target))
-
-
-@jit
-def random_moves(n: int, kind: int, draws: Array) -> Array:
-    """Rows (i, k, j) of random moves of n items, from uniform `draws` of shape (count, 3)."""
-    moves = np.empty((len(draws), 3), np.int64)
-    for row in range(len(draws)):
-        first = int(draws[row, 0] * n)
-        second = _other(first, n, draws[row, 1])
-        i = min(first, second)
-        j = max(first, second)
-        if kind == INSERTION:
-            k = i + 1 if draws[row, 2] < 0.5 else j
-        else:
-            k = i + 1 + int(draws[row, 2] * (j - i))
-        moves[row, 0] = i
-        moves[row, 1] = k
-        moves[row, 2] = j
-    return moves
 
 
 @jit

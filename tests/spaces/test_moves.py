@@ -6,7 +6,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import edalib
 from edalib.spaces import moves
@@ -35,16 +34,8 @@ def test_every_swap_reversal_and_insertion():
 
 def test_an_exchange_puts_the_second_segment_first():
     x = np.arange(N)
-    assert moves.moved(x, moves.EXCHANGE, 1, 3, 5).tolist() == [0, 3, 4, 5, 1, 2]
+    assert moves.moved(x, np.array([[moves.EXCHANGE, 1, 3, 5]])).tolist() == [[0, 3, 4, 5, 1, 2]]
     assert x.tolist() == list(range(N))
-
-
-@pytest.mark.parametrize("kind", [moves.INSERTION, moves.EXCHANGE])
-def test_random_moves_are_all_the_moves_of_their_kind(kind, rng):
-    every = {(i, k, j) for i, k, j in product(range(N), repeat=3) if i < k <= j}
-    if kind == moves.INSERTION:
-        every = {(i, k, j) for i, k, j in every if k in (i + 1, j)}
-    assert {*map(tuple, moves.random_moves(N, kind, rng.random((3000, 3))))} == every
 
 
 def test_a_changed_code_is_uniform_among_the_others():

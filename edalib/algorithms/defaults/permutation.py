@@ -11,16 +11,16 @@ __all__ = ["screened_annealing"]
 @recipe("ScreenedAnnealing", "permutation", "this library", PERMUTATIONS)
 def screened_annealing(
     *,
-    candidates: int = 12,
+    candidates: int = 5,
     optimism: float = 1.0,
     exploration: float = 0.12,
-    acceptance: float = 0.07,
+    acceptance: float = 0.1,
 ) -> Screening:
     """The default for permutations: annealing that learns to evaluate only the promising moves.
 
     It chooses among swaps, reversals, insertions and exchanges of two stretches by their recent
     success, and steers its temperature by the fraction of worse moves that it takes, in cycles of
-    doubling length.
+    which the last ends with the budget. Without noise it evaluates no order twice.
 
     Parameters
     ----------

@@ -1,49 +1,58 @@
 """The default for permutations: simulated annealing whose moves are screened by a surrogate."""
 
-from bisect import bisect_left
 from dataclasses import dataclass, replace
-from itertools import accumulate
-from math import exp, isfinite, log2, sqrt, ulp
-from typing import NamedTuple
+from itertools import islice
+from math import asinh, ceil, exp, inf, isfinite, log, sqrt
 
 import numpy as np
 
-from edalib.population import Array, Population, Rng, population_of
+from edalib.population import Array, Points, Rng, population_of
 from edalib.population.ordering import Cost, costs_of
 from edalib.search.base import Asking, State
-from edalib.search.defaults.move_surrogate import learn, prior_surrogates, rate
+from edalib.search.defaults.move_surrogate import learn, prior_statistics, prior_surrogates, screen
+from edalib.search.local.walks import ever_farther
 from edalib.search.wrappers.base import TakesNoMigrants
+from edalib.search.wrappers.cache import CAPACITY, EXHAUSTED, EvaluationCache, fingerprint
 from edalib.spaces import Permutation
-from edalib.spaces.moves import KINDS, moved, random_moves
+from edalib.spaces.moves import moved
 from edalib.support.checks import check_fraction, whole
 from edalib.task import Task
 
-EVALUATIONS_PER_STEP = 300  # within a step, no point is tried twice if another is at hand
-FIRST_CYCLE = 30  # evaluations per item; each further cycle is twice as long
-SUCCESS_HORIZON = 5  # evaluations per item, over which a kind's successes are forgotten
-MIN_ERROR_RATE = 0.02  # the least weight of the newest error in a surrogate's mean squared error
-TEMPERATURE_RATE = 0.1  # how fast the temperature is steered to the target acceptance rate
+EVALUATIONS_PER_STEP = 300
+CYCLE_GROWTH = 3  # a cycle of cooling ends when the run is this many times as long as at its start
+FIRST_CYCLE = 30  # evaluations per item, at most
+WARM_CYCLE = 100  # evaluations per item; a cycle that ends sooner accepts fewer worse moves
+COOLING = 5  # the factor by which the acceptance rate falls in a cycle
+TEMPERATURE_RATE = 0.05  # how fast the temperature is steered to the target acceptance rate
+LINEAR_RANGE = 10  # in temperatures; the surrogates learn larger rises on a logarithmic scale
+MOVES_PER_REQUEST = 0.5  # a request is so long that about this many of its trials are accepted
+MAX_REQUEST = 4
+MAX_ROUNDS = 8  # of screening for one request, before points farther away make up the number
 
 
 @dataclass(slots=True)
-class MoveStatistics:
-    """The recent results of one kind of move. A step changes its own copy."""
+class Walk:
+    """What the annealer carries from one step to the next. A step changes its own copy."""
 
-    successes: float = 1.0
-    tries: float = 1.0
-    squared_error: float = 0.0  # the running mean, of the kind's surrogate
+    statistics: Array  # the recent results of each kind of move
+    seen: EvaluationCache[None]
+    evaluations: int = 0
+    temperature: float = 0.0  # 0 until a worse move has been measured
+    mobility: float = 1.0  # the fraction of the last step's trials that were accepted, ties apart
 
-    def record(self, rise: float, error: float) -> None:
-        weight = max(MIN_ERROR_RATE, 1 / self.tries)
-        self.squared_error += (error * error - self.squared_error) * weight
-        self.successes += rise < 0
-        self.tries += 1
+    def accepts(self, rise: float, target: float, rng: Rng) -> bool:
+        """Metropolis's rule for a worse move. It steers the temperature to the target rate."""
+        temperature = self.temperature or rise / 20
+        accept = rise < temperature * rng.standard_exponential()
+        self.temperature = temperature * exp(TEMPERATURE_RATE * (target - accept) / sqrt(target))
+        return accept
 
-
-class _Memory(NamedTuple):
-    evaluations: int
-    temperature: float  # 0 until a worse move has been measured
-    statistics: list[MoveStatistics]  # by kind
+    def compressed(self, rise: float) -> float:
+        """What the surrogates learn of a rise. How bad a hopeless move is matters little."""
+        scale = LINEAR_RANGE * self.temperature
+        if not isfinite(rise):
+            return scale if rise > 0 else -scale
+        return scale * asinh(rise / scale) if scale and isfinite(rise / scale) else rise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,14 +71,14 @@ class Screening(TakesNoMigrants):
     exploration
         The probability that the kind of move is drawn uniformly, and not by its recent success.
     acceptance
-        The fraction of worse moves to accept at the start of a cycle. It falls to a seventh of that
-        by the cycle's end. The first cycle accepts a tenth as many, for the sake of short runs.
+        The fraction of worse moves to accept at the start of a cycle. It falls to a fifth of that
+        by the cycle's end. Short cycles accept fewer, for the sake of short runs.
     """
 
-    candidates: int = 12
+    candidates: int = 5
     optimism: float = 1.0
     exploration: float = 0.12
-    acceptance: float = 0.07
+    acceptance: float = 0.1
 
     def __post_init__(self) -> None:
         whole("candidates", self.candidates)
@@ -78,109 +87,116 @@ class Screening(TakesNoMigrants):
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
-        n = task.space.expect(Permutation, self).n
-        told = yield task.space.sample(task.batch, rng)
-        memory = _Memory(0, 0.0, [MoveStatistics() for _ in KINDS])
-        stopped = "one item has only one order" if n == 1 else ""
-        return State(task, told[told.order()[:1]], prior_surrogates(n), memory, stopped)
+        space = task.space.expect(Permutation, self)
+        seen: EvaluationCache[None] = EvaluationCache(capacity=CAPACITY, key=fingerprint)
+        known = task.initial.points if task.initial else []
+        seen.store(dict.fromkeys(map(fingerprint, known)))
+        # A warm start puts the known points in place of the first that are asked for.
+        count = int(min(task.batch, space.size)) - len(seen)
+        new = islice(seen.unseen(ever_farther(space, None, rng)), max(count, 0))
+        told = yield np.array([*known[: task.batch], *new])
+        seen.store(dict.fromkeys(map(fingerprint, told.points)))
+        walk = Walk(prior_statistics(), seen, len(told))
+        best = told[told.order()[:1]]
+        return State(task, best, prior_surrogates(space.n), walk, _reason_to_stop(task, walk))
 
     def step(self, state: State, rng: Rng) -> Asking[State]:
-        n = state.task.space.n
-        batch = state.task.batch
-        evaluations, temperature, statistics = state.memory
-        statistics = [replace(own) for own in statistics]
+        task = state.task
+        walk = state.memory
+        walk = replace(walk, statistics=walk.statistics.copy(), seen=walk.seen.copy())
         surrogates = state.model.copy()
-        forgetting = (1 - 1 / (SUCCESS_HORIZON * n)) ** batch
         x = state.population.points[0]
-        cost = costs_of(state.population)[0]
-        seen = {x.tobytes()}
-        for _ in range(0, EVALUATIONS_PER_STEP, batch):
-            kind = self._choose_kind(statistics, rng)
-            results = statistics[kind]
-            surrogate = surrogates[kind]
-            candidates = random_moves(n, kind, rng.random((self.candidates * batch, 3)))
-            bonus = self.optimism * sqrt(results.squared_error)
-            ranking = rate(surrogate, x, kind, candidates, bonus).argsort()
-            moves, neighbours = _unseen(x, kind, candidates.take(ranking, 0).tolist(), seen, batch)
-            told: Population = yield np.array(neighbours)
-            evaluations += batch
+        (cost,) = costs_of(state.population)
+        # Where most trials are rejected, little is lost by asking for several at a time.
+        size = max(task.batch, int(min(MOVES_PER_REQUEST / walk.mobility, MAX_REQUEST)))
+        points_in_space = task.space.size
+        changes = 0
+        requests = ceil(EVALUATIONS_PER_STEP / size)
+        for _ in range(requests):
+            if task.noisy:  # a point may be evaluated again, though not within one request
+                walk.seen = EvaluationCache(key=fingerprint)
+            count = int(min(size, points_in_space - len(walk.seen)))
+            if not count:
+                break
+            moves, trials = self._trials(task, x, count, surrogates, walk, rng)
+            told = yield trials
+            walk.evaluations += count
+            target = self.target(walk.evaluations, task)
 
             accepted = []
+            rises = []
             for row, tried in enumerate(costs_of(told)):
-                rise, measured = _rise(cost, tried, results)
-                accept = rise <= 0
-                if measured and not accept:
-                    accept, temperature = self._metropolis(rise, temperature, evaluations / n, rng)
-                if accept:
+                rise = _rise(cost, tried)
+                if rise <= 0 or (rise < inf and walk.accepts(rise, target, rng)):
                     accepted.append((tried, row))
-                i, k, j = moves[row]
-                results.record(rise, learn(surrogate, x, kind, i, k, j, rise))
+                    changes += rise != 0
+                rises.append(walk.compressed(rise))
+            learn(surrogates, walk.statistics, x, moves, np.array(rises))
             if accepted:
                 was_infeasible = cost[0]
                 cost, row = min(accepted)
-                x = neighbours[row]
+                x = trials[row]
                 if was_infeasible and not cost[0]:  # what was learned is in the violation's units
-                    temperature = 0.0
-                    surrogates = prior_surrogates(n)
-                    statistics = [MoveStatistics() for _ in KINDS]
-            for own in statistics:
-                own.successes *= forgetting
-                own.tries = max(own.tries * forgetting, 1.0)
-        memory = _Memory(evaluations, temperature, statistics)
-        return State(state.task, population_of(x, cost), surrogates, memory)
+                    walk.temperature = 0.0
+                    walk.statistics = prior_statistics()
+                    surrogates = prior_surrogates(task.space.n)
+        walk.mobility = (changes + 1) / (requests * size)
+        return State(task, population_of(x, cost), surrogates, walk, _reason_to_stop(task, walk))
 
-    def _choose_kind(self, statistics: list[MoveStatistics], rng: Rng) -> int:
-        """A kind of move, mostly in proportion to the square of its recent rate of success."""
-        explore, draw = rng.random(2).tolist()
-        if explore < self.exploration:
-            return int(draw * len(KINDS))
-        cumulative = [*accumulate([(own.successes / own.tries) ** 2 + 1e-12 for own in statistics])]
-        return bisect_left(cumulative, draw * cumulative[-1])
+    def target(self, evaluations: int, task: Task) -> float:
+        """The fraction of worse moves to accept after so many evaluations.
 
-    def _metropolis(
-        self, rise: float, temperature: float, sweeps: float, rng: Rng
-    ) -> tuple[bool, float]:
-        """Whether to accept a worse move, and the temperature steered toward the target rate."""
-        temperature = temperature or rise / 20
-        accept = rise < temperature * rng.standard_exponential()
-        target = self._target(sweeps)
-        return accept, temperature * exp(TEMPERATURE_RATE * (target - accept) / sqrt(target))
+        Cycles end at the budget, at a third of it, at a ninth, and so on, and likewise beyond it.
+        """
+        n = task.space.n
+        planned = max(task.budget, 1) if task.budget < inf else FIRST_CYCLE * n
+        reached = max(evaluations, min(FIRST_CYCLE * n / CYCLE_GROWTH, planned))
+        end = planned * CYCLE_GROWTH ** ceil(log(reached / planned, CYCLE_GROWTH))
+        start = end / CYCLE_GROWTH if evaluations == reached else 0
+        phase = (evaluations - start) / (end - start)
+        return self.acceptance * min(1, end / (WARM_CYCLE * n)) * COOLING**-phase
 
-    def _target(self, sweeps: float) -> float:
-        """The fraction of worse moves to accept after this many evaluations per item."""
-        cycle, phase = divmod(log2(1 + sweeps / FIRST_CYCLE), 1)
-        return self.acceptance * 7 ** (1 - 2**phase) * (1 if cycle else 0.1)
+    def _trials(
+        self, task: Task, x: Array, count: int, surrogates: Array, walk: Walk, rng: Rng
+    ) -> tuple[Array, Points]:
+        """So many points that were not seen before, and the moves that lead to the first ones."""
+        seen = walk.seen
+        found: list[tuple[Array, Points]] = []
+        for _ in range(MAX_ROUNDS):
+            draws = rng.random((count, 1 + self.candidates, 3))
+            moves = screen(surrogates, walk.statistics, x, draws, self.optimism, self.exploration)
+            trials = moved(x, moves)
+            entries = seen.entries
+            keys = enumerate(map(fingerprint, trials))
+            new = {key: row for row, key in keys if key not in entries}
+            seen.store(dict.fromkeys(new))
+            if len(new) == count and not found:
+                return moves, trials
+            rows = list(new.values())
+            found.append((moves.take(rows, 0), trials.take(rows, 0)))
+            count -= len(new)
+            if not count:
+                break
+        moves, trials = map(np.concatenate, zip(*found))
+        if count:
+            farther = list(islice(seen.unseen(ever_farther(task.space, x[None], rng)), count))
+            seen.store(dict.fromkeys(map(fingerprint, farther)))
+            trials = np.vstack([trials, farther])
+        return moves, trials
 
 
-def _rise(old: Cost, new: Cost, statistics: MoveStatistics) -> tuple[float, bool]:
-    """How much worse `new` is, and whether that is measured, or only its sign is known."""
+def _rise(old: Cost, new: Cost) -> float:
+    """How much worse `new` is. The answer is infinite if only its sign is known."""
     old_violation, old_value = old
     new_violation, new_value = new
     # Until the solution is feasible, its violation takes the place of the value.
     rise = new_violation - old_violation if old_violation else new_value - old_value
     if isfinite(rise) and (old_violation or not new_violation):
-        return rise, True
-    size = sqrt(statistics.squared_error) or ulp(0)  # any other guess would assume a scale
-    sign = (new > old) - (new < old)
-    return sign * size, False
+        return rise
+    return 0.0 if new == old else inf if new > old else -inf
 
 
-def _unseen(
-    x: Array, kind: int, moves: list[list[int]], seen: set[bytes], count: int
-) -> tuple[list[list[int]], list[Array]]:
-    """The first `count` moves to points not yet `seen`, and those points, which join `seen`.
-
-    If there are too few, the last moves make up the number.
-    """
-    chosen: list[list[int]] = []
-    neighbours: list[Array] = []
-    for index, move in enumerate(moves):
-        neighbour = moved(x, kind, *move)
-        key = neighbour.tobytes()
-        if key not in seen or len(moves) - index <= count - len(chosen):
-            seen.add(key)
-            chosen.append(move)
-            neighbours.append(neighbour)
-            if len(chosen) == count:
-                break
-    return chosen, neighbours
+def _reason_to_stop(task: Task, walk: Walk) -> str:
+    if task.space.n == 1:
+        return "one item has only one order"
+    return EXHAUSTED if not task.noisy and len(walk.seen) >= task.space.size else ""

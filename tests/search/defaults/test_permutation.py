@@ -1,13 +1,16 @@
 """The default for permutations, and its models of moves."""
 
 from dataclasses import replace
+from itertools import combinations
+from math import factorial
 
 import numpy as np
 import pytest
 
 from edalib import Optimizer, Permutation, Problem, algorithms, minimize, optimize, problems
-from edalib.search.defaults.move_surrogate import learn, prior_surrogates, rate
-from edalib.spaces.moves import KINDS, moved, random_moves
+from edalib.search.defaults.move_surrogate import learn, prior_statistics, prior_surrogates, screen
+from edalib.spaces.moves import KINDS, moved
+from edalib.task import Task
 
 N = 9
 TABLE = np.random.default_rng(0).random((N, N))
@@ -25,26 +28,36 @@ def tour(n):
     return replace(problems.tsp(np.hypot(*(cities[:, None] - cities).T)), capabilities={})
 
 
+def screened(surrogates, x, kind, count, candidates, rng):
+    draws = rng.random((count, 1 + candidates, 3))
+    draws[:, 0, 1] = kind / len(KINDS)
+    return screen(surrogates, prior_statistics(), x, draws, 0.0, 1.0)
+
+
 @pytest.mark.parametrize("kind", range(len(KINDS)), ids=KINDS)
-def test_each_kind_learns_its_own_linear_objective(kind):
-    rng, beliefs, function = (
-        np.random.default_rng(1),
-        prior_surrogates(N)[kind],
-        LINEAR[KINDS[kind]],
-    )
-    errors = []
-    while len(errors) < 3000:
+def test_the_candidates_are_all_the_moves_of_their_kind(kind, rng):
+    moves = screened(prior_surrogates(N), np.arange(N), kind, 5000, 1, rng)
+    every = {(kind, i, k, j) for i, j in combinations(range(N), 2) for k in range(i + 1, j + 1)}
+    if KINDS[kind] == "insertion":
+        every = {(kind, i, k, j) for _, i, k, j in every if k in (i + 1, j)}
+    assert {*map(tuple, moves.tolist())} == every
+
+
+@pytest.mark.parametrize(
+    ("teacher", "pupil"), [*zip(KINDS, KINDS), ("swap", "insertion")], ids=lambda name: name
+)
+def test_a_surrogate_learns_the_best_move_on_its_own_linear_objective(teacher, pupil, rng):
+    surrogates = prior_surrogates(N)
+    function = LINEAR[pupil]
+    for _ in range(4000):
         x = rng.permutation(N)
-        moves = random_moves(N, kind, rng.random((1, 3)))
-        i, k, j = moves[0]
-        (expected,) = rate(beliefs, x, kind, moves, 0.0)
-        if j - i < N - 1:  # a move of the whole string has no neighbours outside it
-            y = moved(x, kind, i, k, j)
-            assert sorted(y) == list(range(N))
-            rise = function(y) - function(x)
-            errors.append(learn(beliefs, x, kind, i, k, j, rise))
-            assert errors[-1] == pytest.approx(rise - expected)
-    assert np.abs(errors[-100:]).max() < 1e-3 < np.abs(errors[:10]).mean()
+        moves = screened(surrogates, x, KINDS.index(teacher), 1, 1, rng)
+        if moves[0, 3] - moves[0, 1] < N - 1:  # a move of the whole order has no neighbours
+            rise = function(moved(x, moves)[0]) - function(x)
+            learn(surrogates, prior_statistics(), x, moves, np.array([rise]))
+    blind = moved(x, screened(surrogates, x, KINDS.index(pupil), 3000, 1, rng))
+    (chosen,) = moved(x, screened(surrogates, x, KINDS.index(pupil), 1, 3000, rng))
+    assert function(chosen) == pytest.approx(min(map(function, blind)))
 
 
 def test_screening_beats_blind_moves():
@@ -54,17 +67,30 @@ def test_screening_beats_blind_moves():
             [optimize(tour(30), search, max_evaluations=900, seed=s).fun for s in range(5)]
         )
 
-    assert mean(12) < 0.95 * mean(1)
+    assert mean(5) < 0.95 * mean(1)
 
 
-def test_the_share_of_worse_moves_taken_falls_in_cycles_of_doubling_length():
-    shares = [algorithms.screened_annealing()._target(t) for t in (0, 30.01, 89.99, 90.01, 209.99)]
-    assert shares == pytest.approx([0.007, 0.07, 0.01, 0.07, 0.01], rel=0.01)
+def test_a_cycle_of_cooling_ends_with_the_budget_and_others_follow():
+    task = Task(Permutation(10), budget=9000)
+    counts = 1001, 3000, 3001, 6000, 9000, 9001
+    targets = [algorithms.screened_annealing().target(count, task) for count in counts]
+    assert targets == pytest.approx([0.1, 0.02, 0.1, 0.1 / 5**0.5, 0.02, 0.1], rel=0.01)
 
 
-@pytest.mark.parametrize("n", [2, 20])
-def test_every_request_is_one_batch(n):
+@pytest.mark.parametrize(("n", "batch"), [(2, 7), (5, 1), (5, 7), (10, 1)])
+def test_no_order_is_evaluated_twice(n, batch):
     problem = tour(n)
+    optimizer = Optimizer(problem, batch=batch, max_evaluations=2000, initial=range(n), seed=0)
+    asked = []
+    while not optimizer.done:
+        asked += optimizer.ask().tolist()
+        optimizer.tell(problem.function(optimizer.ask()))
+    assert len(asked) == len({*map(tuple, asked)}) == min(factorial(n), 2000)
+    assert ("every point" in optimizer.result.message) == (n < 10)
+
+
+def test_every_request_is_one_batch():
+    problem = tour(20)
     optimizer = Optimizer(problem, "ScreenedAnnealing", batch=7, max_evaluations=700, seed=0)
     while not optimizer.done:
         points = optimizer.ask()
