@@ -571,10 +571,10 @@ PROMISES = {
     ),
     # Our own
     "Relay": relay,
-    "ProbingP3": lambda cache=2**16, sideways=True, singles=False, probing=0.5, mutation=0.03: (
+    "ProbingP3": lambda cache=2**18, sideways=True, singles=False, probing=0.5, mutation=0.4: (
         ProbingPyramid(growth=0.1, **locals())
     ),
-    "ScreenedAnnealing": lambda candidates=12, optimism=1.0, exploration=0.12, acceptance=0.07: (
+    "ScreenedAnnealing": lambda candidates=5, optimism=1.0, exploration=0.12, acceptance=0.1: (
         Screening(**locals())
     ),
     "MixedEDA": mixed_eda,
@@ -690,9 +690,8 @@ DEFAULTS = [
     (Task(Binary(501), noisy=True), under_noise("UMDA", 50)),
     (Task(Binary(501), noisy=True, batch=40), under_noise("UMDA", 80)),
     (Task(Binary(30), capabilities={"repair": len}), ea_g()),
-    (Task(Integer(0, 3, 9)), s.Rounded(relay())),
+    (Task(Integer(0, 3, 9)), s.Exhaustive(s.Rounded(relay()))),
     (Task(Integer(0, 2, 9)), s.Flattened(PROMISES["ProbingP3"](), Categorical.each([3] * 9))),
-    (Task(Permutation(7)), s.Exhaustive(Screening())),
     (Task(Permutation(8)), Screening()),
     (Task(Permutation(8), capabilities={"guided search": len}), eda_gls()),
     (Task(Permutation(8), capabilities={"improve": len}), improving("NHBSA")),
@@ -701,7 +700,7 @@ DEFAULTS = [
     (Task(Mixed({"a": Real(0, 1), "b": Binary(2)})), mixed_eda()),
     (Task(Program("x", ["+"], [1], depth=3)), s.Restarts(pipe(), growth=1)),
     (Task(Real(0, 1, 5), 2), s.ScreenedFront()),
-    (Task(Binary(30), 2, budget=50), s.ScreenedFront()),
+    (Task(Binary(30), 2, budget=50), s.Exhaustive(s.ScreenedFront())),
     (Task(Real(0, 1, 5), budget=100), s.BayesianOpening(relay())),
     (Task(Real(0, 1, 5), budget=101), relay()),
 ]

@@ -6,6 +6,7 @@ from edalib.algorithms.registry import DISCRETE, get, recipe
 from edalib.search import Restarts, Search, Task, levelled
 from edalib.search.defaults.discrete import ProbingPyramid
 from edalib.search.mixing.neighbourhood import neighbourhood
+from edalib.search.wrappers.cache import CAPACITY
 from edalib.spaces import Discrete
 from edalib.support.checks import MAX_CELLS
 
@@ -18,11 +19,11 @@ LEAST_POPULATION = 50
 @recipe("ProbingP3", "mixing", "this library", DISCRETE)
 def probing_p3(
     *,
-    cache: int = 2**16,
+    cache: int = CAPACITY,
     sideways: bool = True,
     singles: bool = False,
     probing: float = 0.5,
-    mutation: float = 0.03,
+    mutation: float = 0.4,
 ) -> ProbingPyramid:
     """The default for discrete spaces: P3 with a cache, mutation, and linkage learned by probing.
 
@@ -43,6 +44,7 @@ def probing_p3(
         The greatest fraction of the evaluations that goes to finding interactions.
     mutation
         The greatest fraction that goes to mutants of the best point, while none improves on it.
+        They are heavy-tailed, and prefer the variables whose change does the least harm.
 
     References
     ----------

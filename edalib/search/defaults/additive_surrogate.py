@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from edalib.population import Array, Points
+from edalib.search.tolerances import rounding
 from edalib.support.kernels import jit
 
 MAX_SCOPE = 10  # variables in one table
@@ -58,9 +59,44 @@ class Tables:
         """The largest absolute value of a finite cell."""
         return float(abs(self.cells).max(where=np.isfinite(self.cells), initial=0))
 
+    @cached_property
+    def tolerance(self) -> float:
+        """The error that rounding may cause in the sum."""
+        return rounding(self.magnitude, len(self.scopes))
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        """What `_change` needs. Variable i is in ``tables[first[i] : first[i + 1]]``."""
+        tables, places = (self.scopes >= 0).nonzero()
+        variables = self.scopes[tables, places]
+        order = variables.argsort()
+        first = variables[order].searchsorted(np.arange(len(self.origin) + 1))
+        own = self.cardinalities, self.scopes, self.starts, self.cells
+        return *own, tables[order], first, self.tolerance
+
+    def swept(self, x: Array, variables: Array, sideways: bool) -> tuple[Array, bool]:
+        """`x` after a sweep of hill climbing over these variables, and whether it has improved."""
+        x = x.copy()
+        return x, _sweep(x, variables, sideways, self._arrays)
+
+    def mixed(self, x: Array, donors: Points, firsts: Array, order: Array, spans: Array) -> Array:
+        """`x` after optimal mixing with the sets ``order[a:b]``, for each row (a, b) of `spans`.
+
+        Each set comes from the first donor that differs in it, counted from its entry in `firsts`.
+        """
+        x = x.copy()
+        _mix(x, donors, firsts, order, spans, self._arrays)
+        return x
+
     def covers(self, variables: list[int]) -> bool:
         """Whether one table has all of these variables."""
-        return bool((np.isin(self.scopes, variables).sum(axis=1) == len(variables)).any())
+        return bool((self._among(variables).sum(axis=1) == len(variables)).any())
+
+    def _among(self, variables: list[int]) -> Array:
+        """Which entries of `scopes` are these variables. It is a faster `np.isin`."""
+        chosen = np.zeros(len(self.origin) + 1, bool)
+        chosen[variables] = True
+        return chosen[self.scopes]
 
     def clique(self, variables: list[int]) -> list[int]:
         """These variables, extended greedily by any that shares a table with each one so far."""
@@ -89,7 +125,7 @@ class Tables:
 
         It replaces the tables whose scopes lie within its own.
         """
-        kept = ~np.isin(self.scopes, [*scope, -1]).all(1)
+        kept = ~self._among([*scope, -1]).all(1)
         others = replace(self, scopes=self.scopes[kept], starts=self.starts[kept])
         residuals = values - [others(x) for x in self.grid(scope)]
         return replace(
@@ -107,11 +143,69 @@ def _sum_of_tables(
     """g(x) for one point of shape (n,). The other arrays are as in `Tables`."""
     total = 0.0
     for t in range(len(scopes)):
-        cell = 0
-        for k in range(MAX_SCOPE):
-            if scopes[t, k] < 0:
-                break
-            i = np.uint64(scopes[t, k])  # unsigned, to spare numba's test for a negative index
-            cell = cell * cardinalities[i] + x[i]
-        total += cells[starts[t] + cell]
+        total += cells[starts[t] + _cell(x, cardinalities, scopes, t)]
     return total
+
+
+@jit(inline="always")
+def _cell(x: Array, cardinalities: Array, scopes: Array, t: int) -> int:
+    """The place of `x` in table t."""
+    cell = 0
+    for k in range(MAX_SCOPE):
+        if scopes[t, k] < 0:
+            break
+        i = np.uint64(scopes[t, k])  # unsigned, to spare numba's test for a negative index
+        cell = cell * cardinalities[i] + x[i]
+    return cell
+
+
+@jit(inline="always")
+def _change(x: Array, i: int, code: int, arrays: tuple[Any, ...]) -> float:
+    """Give variable i this code, in place. Returns the rise in g(x), from the tables with i."""
+    cardinalities, scopes, starts, cells, tables, first, _ = arrays
+    rise = 0.0
+    for sign in -1, 1:
+        for entry in range(first[i], first[i + 1]):
+            t = tables[entry]
+            rise += sign * cells[starts[t] + _cell(x, cardinalities, scopes, t)]
+        x[i] = code
+    return rise
+
+
+@jit
+def _sweep(x: Array, variables: Array, sideways: bool, arrays: tuple[Any, ...]) -> bool:
+    cardinalities = arrays[0]
+    tolerance = arrays[-1]
+    improved = False
+    for i in variables:
+        start = np.int64(x[i])
+        for shift in range(1, cardinalities[i]):
+            old = x[i]
+            rise = _change(x, i, (start + shift) % cardinalities[i], arrays)
+            if rise < -tolerance:
+                improved = True
+            elif not (sideways and rise <= tolerance):
+                x[i] = old
+    return improved
+
+
+@jit
+def _mix(
+    x: Array, donors: Points, firsts: Array, order: Array, spans: Array, arrays: tuple[Any, ...]
+) -> None:
+    tolerance = arrays[-1]
+    kept = x.copy()
+    for s in range(len(spans)):
+        variables = order[spans[s, 0] : spans[s, 1]]
+        rise = 0.0
+        differs = False
+        for k in range(firsts[s], firsts[s] + len(donors)):
+            donor = k % len(donors)
+            for i in variables:
+                if donors[donor, i] != x[i]:
+                    rise += _change(x, i, donors[donor, i], arrays)
+                    differs = True
+            if differs:
+                break
+        for i in variables:
+            x[i] = kept[i] = x[i] if rise <= tolerance else kept[i]

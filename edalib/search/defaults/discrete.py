@@ -1,4 +1,4 @@
-"""ProbingP3, the default for discrete spaces: P3 with mutation and an additive surrogate.
+"""ProbingP3, the default for discrete spaces: P3 with guided mutation and an additive surrogate.
 
 Probing is linkage learning by perturbation. It finds a point that the surrogate mispredicts, finds
 by bisection which variables interact there, and measures a table for them.
@@ -15,18 +15,27 @@ from edalib.population import Array
 from edalib.population.ordering import Cost
 from edalib.search.base import Asking, State
 from edalib.search.defaults.additive_surrogate import MAX_SCOPE, Tables
+from edalib.search.defaults.guided_mutation import mutate_best
 from edalib.search.mixing.p3 import Level, Pyramid
 from edalib.search.mixing.trials import Climber, Trials
 from edalib.search.tolerances import rounding
 from edalib.search.wrappers.cache import EvaluationCache
+from edalib.task import Task
 
 FIRST_PROBE = 200  # evaluations before probing begins
 TEST_POINTS = 8  # random points on which the surrogate is tested at a time
 PREDICTIONS_PER_PROBE = 100  # trials that it may answer for each evaluation that it has cost
 MAX_TABLES_PER_VARIABLE = 16
+MAX_DENSITY = 0.35  # the fraction of pairs that may interact, unless the variables are few
+DENSITY_POINTS = 4  # random points at which that is measured,
+DENSITY_VARIABLES = 6  # on all pairs of so many variables
 MAX_TABLE_CELLS = 2**MAX_SCOPE
 POSTPONEMENT = 4  # after a table is put off, probing waits until the run is this many times as long
-MUTANT_BATCHES = 4  # a step of mutation tries this many batches, or one mutant per variable
+WHILE_PROBING = 0.06  # the part of its fraction that mutation keeps while the tables look promising
+PAUSE = 1.5  # after mixing has improved on the best, mutation waits until the run is so much longer
+MAX_MUTANTS = 1000  # in a step, unless there are more variables
+LOOKAHEAD_GROWTH = 8  # evaluations per variable, after which a request has one more trial
+MAX_LOOKAHEAD = 10
 NEIGHBOURS_PER_REQUEST = 1000  # roughly, while the first tables are measured
 
 
@@ -37,7 +46,8 @@ class Schedule(NamedTuple):
     predictions_left: int = 0  # trials that the surrogate may still answer
     trusted: bool = False  # whether it passed its last test
     next_probe: float = FIRST_PROBE  # there is no probing before this many evaluations
-    failed_mutants: int = 0  # a success sets this back to minus half of all evaluations
+    failed_mutants: float = 0  # since the last that improved on the best solution
+    harms: Array | None = None  # what mutation has learned of each variable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +64,12 @@ class ProbingPyramid(Pyramid):
     probing
         The largest fraction of the evaluations that goes to learning the tables.
     mutation
-        The largest fraction that goes to mutants, while none improves on the best solution.
+        The largest fraction that goes to mutants, while none improves on the best solution. It
+        is far less for as long as the objective appears to be a sum of tables.
     """
 
     probing: float = 0.5
-    mutation: float = 0.03
+    mutation: float = 0.4
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,32 +84,70 @@ class ProbingPyramid(Pyramid):
         task = state.task
         schedule = state.memory.extra or Schedule()
         if not state.memory.climbing:
-            if not task.noisy and schedule.failed_mutants < self.mutation * trials.evaluations:
+            if self._mutation_is_due(task, schedule, trials):
                 return (yield from self._mutate(state, schedule, trials))
-            if not task.constrained and self._probe_is_due(schedule, trials):
+            if self._probe_is_due(task, schedule, trials):
                 return (yield from self._probe(state, schedule, trials))
+        growth = trials.evaluations // (LOOKAHEAD_GROWTH * task.space.n)
+        trials.lookahead = min(1 + growth, MAX_LOOKAHEAD)
+        before = trials.best.cost
         ascended = yield from super().advance(state, trials)
-        return replace(ascended, model=state.model)
+        if trials.best.cost < before and len(ascended.memory.levels) > 1:
+            pause = self.mutation * PAUSE * trials.evaluations
+            schedule = schedule._replace(failed_mutants=max(schedule.failed_mutants, pause))
+        return replace(ascended, model=state.model, memory=ascended.memory._replace(extra=schedule))
 
-    def _probe_is_due(self, schedule: Schedule, trials: Trials) -> bool:
-        if not trials.cache.capacity or trials.evaluations < schedule.next_probe:
+    def _can_probe(self, task: Task, trials: Trials) -> bool:
+        return bool(self.probing and trials.cache.capacity and not task.constrained)
+
+    def _probe_is_due(self, task: Task, schedule: Schedule, trials: Trials) -> bool:
+        if not self._can_probe(task, trials) or trials.evaluations < schedule.next_probe:
             return False
         if schedule.trusted:
             return schedule.predictions_left > 0
         return schedule.probes < self.probing * trials.evaluations
 
+    def _mutation_is_due(self, task: Task, schedule: Schedule, trials: Trials) -> bool:
+        fraction = self.mutation
+        if self._can_probe(task, trials) and schedule.next_probe <= max(
+            trials.evaluations, FIRST_PROBE
+        ):
+            fraction *= WHILE_PROBING
+        return not task.noisy and schedule.failed_mutants < fraction * trials.evaluations
+
     def _mutate(self, state: State, schedule: Schedule, trials: Trials) -> Asking[State]:
         """Try mutants of the best solution. An improvement joins the top level."""
         levels = list(state.memory.levels)
         before = trials.best.cost
-        count = max(trials.space.n, MUTANT_BATCHES * trials.batch)
-        yield from trials.attempt(Climber(trials.best.x, before), trials.mutants(count))
+        spent = trials.evaluations
+        harms = np.zeros(trials.space.n) if schedule.harms is None else schedule.harms
+        count = max(trials.space.n, min(spent // 16, MAX_MUTANTS))
+        harms = yield from mutate_best(harms, count, trials)
+        # Cached mutants cost time, if no evaluations, so a step counts for at least a part of them.
+        failed = schedule.failed_mutants + max(trials.evaluations - spent, count // 4, 1)
         if trials.best.cost < before:
-            schedule = schedule._replace(failed_mutants=-trials.evaluations // 2)
+            failed = 0
             self.join(levels, len(levels) - 1, trials.best.x, trials)
-        else:
-            schedule = schedule._replace(failed_mutants=schedule.failed_mutants + count)
+        schedule = schedule._replace(failed_mutants=failed, harms=harms)
         return replace(state, memory=state.memory._replace(levels=tuple(levels), extra=schedule))
+
+    def climb(self, climber: Climber, trials: Trials) -> Asking[bool]:
+        if not isinstance(trials, SurrogateTrials):
+            return (yield from super().climb(climber, trials))
+        improved = True
+        while improved:
+            variables = trials.rng.permutation(trials.space.n)
+            x, improved = trials.tables.swept(climber.x, variables, self.sideways)
+            trials.move(climber, x, int(trials.space.cardinalities.sum()) - len(x))
+        return True
+
+    def mix(self, level: Level, climber: Climber, trials: Trials) -> Asking[None]:
+        if not isinstance(trials, SurrogateTrials):
+            return (yield from super().mix(level, climber, trials))
+        spans = self.in_order(level.tree.spans, trials.rng)
+        firsts = trials.rng.integers(len(level.points), size=len(spans))
+        x = trials.tables.mixed(climber.x, level.points, firsts, level.tree.order, spans)
+        trials.move(climber, x, len(spans))
 
     def _probe(self, state: State, schedule: Schedule, trials: Trials) -> Asking[State]:
         """Test the surrogate, and add tables where it is wrong.
@@ -110,6 +159,10 @@ class ProbingPyramid(Pyramid):
         other_evaluations = evaluations_before - schedule.probes
         predictions_left = schedule.predictions_left
 
+        if state.model is None and (yield from _interacts_densely(trials)):
+            probes = trials.evaluations - other_evaluations
+            schedule = schedule._replace(probes=probes, next_probe=inf)
+            return replace(state, memory=state.memory._replace(extra=schedule))
         tables = state.model or (yield from _separable_tables(trials))
         points = list(trials.space.sample(max(TEST_POINTS, trials.batch), trials.rng))
         if schedule.trusted:
@@ -146,10 +199,8 @@ class ProbingPyramid(Pyramid):
             cache=EvaluationCache(capacity=0),
             tables=tables,
         )
-        while True:  # a climb is interrupted only while it improves, so this ends
-            unfinished = yield from self.ascend(levels, predicted.best.x, predicted)
-            if unfinished is None:
-                return predicted
+        yield from self.ascend(levels, x, predicted)
+        return predicted
 
     def _refine(
         self, tables: Tables, x: Array, other_evaluations: int, trials: Trials
@@ -175,7 +226,7 @@ class ProbingPyramid(Pyramid):
 
 @dataclass(eq=False)
 class SurrogateTrials(Trials):
-    """Trials that the surrogate answers, one at a time. `evaluations` counts its predictions."""
+    """Trials that the surrogate answers. `evaluations` counts its predictions."""
 
     tables: Tables = field(kw_only=True)
 
@@ -183,11 +234,14 @@ class SurrogateTrials(Trials):
         """The predicted cost of the one row."""
         yield from ()  # a generator that asks for nothing
         (row,) = rows
-        cost = (0.0, self.tables(row))
-        if cost <= self.best.cost:
-            self.best = Climber(row, cost)
-        self.evaluations += 1
-        return [cost]
+        return [(0.0, self.tables(row))]
+
+    def move(self, climber: Climber, x: Array, predictions: int) -> None:
+        """Move the climber to `x`, to which a search of the tables has led in so many trials."""
+        climber.x = x
+        climber.cost = (0.0, self.tables(x))
+        self.best = climber
+        self.evaluations += predictions
 
 
 def _evaluations_to_afford(tables: Tables, scope: list[int]) -> float:
@@ -210,12 +264,37 @@ def _values(rows: Iterable[Array], trials: Trials) -> Asking[Array]:
 
 def _mispredicted(tables: Tables, rows: list[Array], trials: Trials) -> Asking[list[bool]]:
     """Whether each row's value differs from the surrogate's by more than rounding."""
-    tolerance = rounding(tables.magnitude, len(tables.scopes))
     costs = yield from trials.costs(rows)
     return [
-        not isclose(tables(row), value, rel_tol=0, abs_tol=tolerance)
+        not isclose(tables(row), value, rel_tol=0, abs_tol=tables.tolerance)
         for row, (_, value) in zip(rows, costs)
     ]
+
+
+def _interacts_densely(trials: Trials) -> Asking[bool]:
+    """Whether so many pairs of variables interact that the objective is no sum of a few tables.
+
+    Two changes interact at a point if their joint effect is not the sum of their effects alone.
+    """
+    space = trials.space
+    limit = max(MAX_DENSITY, MAX_TABLES_PER_VARIABLE / space.n)
+    if limit >= 1:
+        return False
+    first, second = np.triu_indices(DENSITY_VARIABLES, 1)
+    alone = np.eye(DENSITY_VARIABLES, dtype=int)
+    changes = np.vstack([0 * alone[:1], alone, alone[first] + alone[second]])
+    interacting: list[bool] = []
+    for x in space.sample(DENSITY_POINTS, trials.rng):
+        variables = trials.rng.choice(space.n, DENSITY_VARIABLES, replace=False)
+        rows = np.tile(x, (len(changes), 1))
+        rows[:, variables] = (x[variables] + changes) % space.cardinalities[variables]
+        values = yield from _values(rows, trials)
+        single, joint = np.split(values[1:] - values[0], [DENSITY_VARIABLES])
+        tolerance = rounding(abs(values).max(), space.n)
+        interacting += (abs(joint - single[first] - single[second]) > tolerance).tolist()
+        if np.mean(interacting) < limit / 2:
+            break
+    return bool(np.mean(interacting) > limit)
 
 
 def _separable_tables(trials: Trials) -> Asking[Tables]:

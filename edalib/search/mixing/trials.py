@@ -44,6 +44,8 @@ class Trials:
         The costs of recently evaluated points.
     evaluations
         The number of evaluations since the search started.
+    lookahead
+        A least number of trials at a time, which saves requests at the cost of a few evaluations.
     """
 
     space: Discrete
@@ -53,6 +55,7 @@ class Trials:
     per_request: int
     cache: EvaluationCache[Cost]
     evaluations: int = 0
+    lookahead: int = 1
 
     def costs(self, rows: Iterable[Array]) -> Asking[list[Cost]]:
         """Each row's cost. Only the rows that are not in the cache are evaluated."""
@@ -77,7 +80,7 @@ class Trials:
                 if cache.entries.get(row.tobytes(), climber.cost) <= climber.cost
             )
         rows = iter(rows)
-        tried = list(islice(rows, self.per_request))
+        tried = list(islice(rows, max(self.per_request, self.lookahead)))
         while tried:
             costs = yield from self.costs(tried)
             least = min(costs)
@@ -88,7 +91,7 @@ class Trials:
                     following.append(_all_changes(climber.x, better))
                 climber.x = tried[costs.index(least)]
                 climber.cost = least
-            following += islice(rows, self.per_request - len(following))
+            following += islice(rows, max(self.per_request, self.lookahead) - len(following))
             tried = following
 
     def evaluate_padded(self, points: Points) -> Asking[Population]:
@@ -124,9 +127,9 @@ class Trials:
     def _record(self, rows: dict[bytes, Array], told: Population) -> dict[bytes, Cost]:
         """Count and cache these evaluations, and update `best`. Returns their costs by key."""
         costs = dict(zip(rows, costs_of(told)))
-        for key, cost in costs.items():
-            if cost <= self.best.cost:
-                self.best = Climber(rows[key], cost)
+        if costs and min(costs.values()) <= self.best.cost:
+            key = min(reversed(costs), key=costs.__getitem__)  # the latest of the best
+            self.best = Climber(rows[key], costs[key])
         self.evaluations += len(rows)
         self.cache.store(costs)
         return costs
