@@ -8,17 +8,15 @@ import numpy as np
 
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
+from edalib.search.defaults.real.explorers import MAX_POPULATION_CELLS
 from edalib.search.draws import first_to_finish, uniform_draws
 from edalib.search.tolerances import negligible
 from edalib.search.wrappers.base import TakesNoMigrants
 from edalib.spaces import Real
-from edalib.support.checks import MAX_CELLS
 from edalib.support.kernels import jit
 from edalib.task import Task
 
 LAST_SIZE = 8
-SIZE_FACTOR = 1.0  # the first population is this times the square root of the budget
-MAX_CELLS_IN_POPULATION = MAX_CELLS / 100
 ELITE = 0.2  # the fraction of the population toward which mutants move
 HISTORY = 5  # generations whose successful parameters are remembered
 FIRST_SCALE = 0.4
@@ -41,7 +39,7 @@ class ShrinkingDE(TakesNoMigrants):
 
     The mutation is current-to-pbest/1 with an archive, and the crossover is binomial. Their
     parameters are drawn around those that succeeded lately (Tanabe and Fukunaga, 2014). The
-    population is sorted, best first.
+    population falls linearly from the square root of the budget to 8, and is sorted, best first.
     """
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
@@ -49,7 +47,7 @@ class ShrinkingDE(TakesNoMigrants):
         space = task.space.expect(Real, self)
         if task.budget == inf:
             raise ValueError("ShrinkingDE plans by the budget: give max_evaluations")
-        size = min(SIZE_FACTOR * sqrt(task.budget), MAX_CELLS_IN_POPULATION / space.n)
+        size = min(sqrt(task.budget), MAX_POPULATION_CELLS / space.n)
         size = max(round(size), _last_size(task))
         told = yield uniform_draws(task, size, rng)
         population = Population.of(told.points, told.walled())[told.order()]
