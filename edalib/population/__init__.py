@@ -71,9 +71,7 @@ class Population:
         return cls(points, values[:, None], np.zeros(len(points)))
 
     @classmethod
-    def from_rows(
-        cls, points: Points, rows: Array | Sequence[Array], objectives: int
-    ) -> Population:
+    def from_rows(cls, points: Points, rows: Array | Sequence[Any], objectives: int) -> Population:
         """The population of these points, from what `rows` gave for them.
 
         Parameters

@@ -1,4 +1,4 @@
-"""ProbingP3, the default for discrete spaces: P3 with guided mutation and an additive surrogate.
+"""ProbingP3, the default for discrete spaces: P3 with learned mutation and an additive surrogate.
 
 Probing is linkage learning by perturbation. It finds a point that the surrogate mispredicts, finds
 by bisection which variables interact there, and measures a table for them.
@@ -15,7 +15,7 @@ from edalib.population import Array
 from edalib.population.ordering import Cost
 from edalib.search.base import Asking, State
 from edalib.search.defaults.additive_surrogate import MAX_SCOPE, Tables
-from edalib.search.defaults.guided_mutation import mutate_best
+from edalib.search.defaults.learned_mutation import mutate_best
 from edalib.search.mixing.p3 import Level, Pyramid
 from edalib.search.mixing.trials import Climber, Trials
 from edalib.search.tolerances import rounding
@@ -247,14 +247,14 @@ class SurrogateTrials(Trials):
 def _evaluations_to_afford(tables: Tables, scope: list[int]) -> float:
     """How long the run must be before a table for this scope is measured; infinite for never.
 
-    A large table waits until the run could pay for n / 2 of its size.
+    A large table waits until the run could pay for 0.3 n of its size.
     """
     n = len(tables.origin)
     cells = prod(tables.cardinalities[scope].tolist())
     too_large = cells > MAX_TABLE_CELLS or len(tables.scopes) > MAX_TABLES_PER_VARIABLE * n
     # A second table for the same variables would change nothing, and none can mend an infinity.
     useless = tables.covers(scope) or not np.isfinite(tables.cells).all()
-    return inf if too_large or useless else cells * n / 2
+    return inf if too_large or useless else 0.3 * n * cells
 
 
 def _values(rows: Iterable[Array], trials: Trials) -> Asking[Array]:

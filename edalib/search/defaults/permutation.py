@@ -89,7 +89,7 @@ class Screening(TakesNoMigrants):
         task.need_one_objective(self)
         space = task.space.expect(Permutation, self)
         seen: EvaluationCache[None] = EvaluationCache(capacity=CAPACITY, key=fingerprint)
-        known = task.initial.points if task.initial else []
+        known = task.initial.points if task.initial else np.empty((0, space.n), space.dtype)
         seen.store(dict.fromkeys(map(fingerprint, known)))
         # A warm start puts the known points in place of the first that are asked for.
         count = int(min(task.batch, space.size)) - len(seen)

@@ -1,11 +1,11 @@
-"""What the default for bits adds to P3: guided mutation, and the search of its tables."""
+"""What the default for bits adds to P3: learned mutation, and the search of its tables."""
 
 import numpy as np
 import pytest
 
 from edalib import Binary, Categorical, Optimizer, algorithms, minimize, problems
 from edalib.search.defaults.additive_surrogate import Tables
-from edalib.search.defaults.guided_mutation import DECISIONS, _blame, _mutants
+from edalib.search.defaults.learned_mutation import DECISIONS, _blame, _mutants
 
 
 def test_blame_is_bounded_by_each_effect_and_shares_what_is_unexplained():
@@ -26,7 +26,7 @@ def test_mutants_change_neutral_and_harmless_variables_most(rng):
     assert rates[:11].min() > 3 * rates[30:].max() > 0
 
 
-def test_guided_mutation_crosses_plateaus_that_stop_the_pyramid():
+def test_learned_mutation_crosses_plateaus_that_stop_the_pyramid():
     def median(**options):
         search = algorithms.probing_p3(**options)
         limits = {"target": 0, "max_evaluations": 5000}

@@ -77,18 +77,20 @@ def numbers(x):
         (Subset(25, 4), 1),
         (Mixed({"a": Integer(0, 30, 2), "b": Binary(4)}), 1),
         (Binary(14), 2),
+        (Binary(20), 1),
         (Permutation(8), 2),
     ],
     ids=str,
 )
-def test_a_default_evaluates_no_point_of_a_finite_space_twice(space, objectives):
+@pytest.mark.parametrize("batch", [1, 8])
+def test_a_default_evaluates_no_point_of_a_finite_space_twice(space, objectives, batch):
     seen = []
 
     def bowls(x):
         seen.append(tuple(x := numbers(x)))
         return [((x - 7 * k) ** 2) @ np.arange(1, len(x) + 1) for k in (1, 0)[:objectives]]
 
-    minimize(bowls, space, objectives=objectives, max_evaluations=600, seed=0)
+    minimize(bowls, space, objectives=objectives, max_evaluations=600, batch=batch, seed=0)
     assert len(seen) == len(set(seen)) == 600
 
 
