@@ -1,17 +1,19 @@
 """Outside optimisers for fronts and for expensive problems, as plain functions.
 
-It runs in an environment with edalib, PyTorch and pygmo, and prints a table of progress as CSV.
+`make progress` runs it in an environment with PyTorch and pygmo. It keeps their tables of progress.
 """
 
-import sys
 import warnings
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
 from edalib import Integer, Mixed, Real
 from edalib.study.book import duels
 from edalib.study.book.suites import expensive, fronts
+
+RESULTS = Path(__file__).parents[1] / "results"
 
 
 def suggested(trial, name, part):
@@ -83,6 +85,5 @@ def on_expensive():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(
-        {"fronts": on_fronts, "expensive": on_expensive}[sys.argv[1]]().to_csv(index=False), end=""
-    )
+    on_fronts().to_csv(RESULTS / "front_progress.csv", index=False)
+    on_expensive().to_csv(RESULTS / "expensive_progress.csv", index=False)
