@@ -52,7 +52,7 @@ class Tables:
         return cls(origin, cardinalities, scopes, starts, values - origin_value * after_first_table)
 
     def __call__(self, x: Array) -> float:
-        return _sum_of_tables(x, self.cardinalities, self.scopes, self.starts, self.cells)
+        return _sum_of_tables(x, self._arrays)
 
     @cached_property
     def magnitude(self) -> float:
@@ -66,18 +66,13 @@ class Tables:
 
     @cached_property
     def _arrays(self) -> tuple[Any, ...]:
-        """What `_change` needs. Variable i is in ``tables[first[i] : first[i + 1]]``."""
-        tables, places = (self.scopes >= 0).nonzero()
-        variables = self.scopes[tables, places]
-        order = variables.argsort()
-        first = variables[order].searchsorted(np.arange(len(self.origin) + 1))
-        own = self.cardinalities, self.scopes, self.starts, self.cells
-        return *own, tables[order], first, self.tolerance
+        """What the kernels need: the `starts`, the `cells`, and the result of `_incidence`."""
+        return self.starts, self.cells, *_incidence(self.scopes, self.cardinalities)
 
     def swept(self, x: Array, variables: Array, sideways: bool) -> tuple[Array, bool]:
         """`x` after a sweep of hill climbing over these variables, and whether it has improved."""
         x = x.copy()
-        return x, _sweep(x, variables, sideways, self._arrays)
+        return x, _sweep(x, variables, self.cardinalities, sideways, self.tolerance, self._arrays)
 
     def mixed(self, x: Array, donors: Points, firsts: Array, order: Array, spans: Array) -> Array:
         """`x` after optimal mixing with the sets ``order[a:b]``, for each row (a, b) of `spans`.
@@ -85,7 +80,7 @@ class Tables:
         Each set comes from the first donor that differs in it, counted from its entry in `firsts`.
         """
         x = x.copy()
-        _mix(x, donors, firsts, order, spans, self._arrays)
+        _mix(x, donors, firsts, order, spans, self.tolerance, self._arrays)
         return x
 
     def covers(self, variables: list[int]) -> bool:
@@ -137,63 +132,91 @@ class Tables:
 
 
 @jit
-def _sum_of_tables(
-    x: Array, cardinalities: Array, scopes: Array, starts: Array, cells: Array
-) -> float:
-    """g(x) for one point of shape (n,). The other arrays are as in `Tables`."""
-    total = 0.0
+def _incidence(scopes: Array, cardinalities: Array) -> tuple[Array, Array, Array]:
+    """Variable i is in the tables ``tables[first[i] : first[i + 1]]``, with these `strides`."""
+    first = np.zeros(len(cardinalities) + 1, np.int64)
+    for i in scopes.ravel():
+        first[i + 1] += i >= 0
+    first = first.cumsum()
+    free = first.copy()
+    tables = np.empty(first[-1], np.uint64)  # unsigned, to spare numba's test for a negative index
+    strides = np.empty(first[-1], np.int64)
     for t in range(len(scopes)):
-        total += cells[starts[t] + _cell(x, cardinalities, scopes, t)]
+        stride = 1
+        for k in range(MAX_SCOPE - 1, -1, -1):
+            i = scopes[t, k]
+            if i >= 0:
+                tables[free[i]] = t
+                strides[free[i]] = stride
+                free[i] += 1
+                stride *= cardinalities[i]
+    return first, tables, strides
+
+
+@jit
+def _places(x: Array, arrays: tuple[Any, ...]) -> Array:
+    """For each table, the index in `cells` of its entry for the point `x`."""
+    starts, _, first, tables, strides = arrays
+    places = starts.copy()
+    for i in range(len(x)):
+        if x[i]:
+            for entry in range(first[i], first[i + 1]):
+                places[tables[entry]] += strides[entry] * x[i]
+    return places
+
+
+@jit
+def _sum_of_tables(x: Array, arrays: tuple[Any, ...]) -> float:
+    cells = arrays[1]
+    total = 0.0
+    for place in _places(x, arrays):
+        total += cells[place]
     return total
 
 
 @jit(inline="always")
-def _cell(x: Array, cardinalities: Array, scopes: Array, t: int) -> int:
-    """The place of `x` in table t."""
-    cell = 0
-    for k in range(MAX_SCOPE):
-        if scopes[t, k] < 0:
-            break
-        i = np.uint64(scopes[t, k])  # unsigned, to spare numba's test for a negative index
-        cell = cell * cardinalities[i] + x[i]
-    return cell
-
-
-@jit(inline="always")
-def _change(x: Array, i: int, code: int, arrays: tuple[Any, ...]) -> float:
-    """Give variable i this code, in place. Returns the rise in g(x), from the tables with i."""
-    cardinalities, scopes, starts, cells, tables, first, _ = arrays
+def _change(x: Array, places: Array, i: int, code: int, arrays: tuple[Any, ...]) -> float:
+    """Give variable i this code, with `x` and its `places` in place. Returns the rise in g(x)."""
+    _, cells, first, tables, strides = arrays
+    shift = np.int64(code) - np.int64(x[i])
+    x[i] = code
     rise = 0.0
-    for sign in -1, 1:
-        for entry in range(first[i], first[i + 1]):
-            t = tables[entry]
-            rise += sign * cells[starts[t] + _cell(x, cardinalities, scopes, t)]
-        x[i] = code
+    for entry in range(first[i], first[i + 1]):
+        old = places[tables[entry]]
+        new = places[tables[entry]] = old + strides[entry] * shift
+        rise += cells[new] - cells[old]
     return rise
 
 
 @jit
-def _sweep(x: Array, variables: Array, sideways: bool, arrays: tuple[Any, ...]) -> bool:
-    cardinalities = arrays[0]
-    tolerance = arrays[-1]
+def _sweep(
+    x: Array, variables: Array, cardinalities: Array, sideways: bool, tolerance: float, arrays: Any
+) -> bool:
+    places = _places(x, arrays)
     improved = False
     for i in variables:
         start = np.int64(x[i])
         for shift in range(1, cardinalities[i]):
             old = x[i]
-            rise = _change(x, i, (start + shift) % cardinalities[i], arrays)
+            rise = _change(x, places, i, (start + shift) % cardinalities[i], arrays)
             if rise < -tolerance:
                 improved = True
             elif not (sideways and rise <= tolerance):
-                x[i] = old
+                _change(x, places, i, old, arrays)
     return improved
 
 
 @jit
 def _mix(
-    x: Array, donors: Points, firsts: Array, order: Array, spans: Array, arrays: tuple[Any, ...]
+    x: Array,
+    donors: Points,
+    firsts: Array,
+    order: Array,
+    spans: Array,
+    tolerance: float,
+    arrays: Any,
 ) -> None:
-    tolerance = arrays[-1]
+    places = _places(x, arrays)
     kept = x.copy()
     for s in range(len(spans)):
         variables = order[spans[s, 0] : spans[s, 1]]
@@ -203,9 +226,12 @@ def _mix(
             donor = k % len(donors)
             for i in variables:
                 if donors[donor, i] != x[i]:
-                    rise += _change(x, i, donors[donor, i], arrays)
+                    rise += _change(x, places, i, donors[donor, i], arrays)
                     differs = True
             if differs:
                 break
         for i in variables:
-            x[i] = kept[i] = x[i] if rise <= tolerance else kept[i]
+            if rise <= tolerance:
+                kept[i] = x[i]
+            elif x[i] != kept[i]:
+                _change(x, places, i, kept[i], arrays)

@@ -27,8 +27,8 @@ TEST_POINTS = 8  # random points on which the surrogate is tested at a time
 PREDICTIONS_PER_PROBE = 100  # trials that it may answer for each evaluation that it has cost
 MAX_TABLES_PER_VARIABLE = 16
 MAX_DENSITY = 0.35  # the fraction of pairs that may interact, unless the variables are few
-DENSITY_POINTS = 4  # random points at which that is measured,
-DENSITY_VARIABLES = 6  # on all pairs of so many variables
+DENSITY_PAIRS = 10  # that are tested at a time, each at a random point of its own
+DENSITY_ROUNDS = 4
 MAX_TABLE_CELLS = 2**MAX_SCOPE
 POSTPONEMENT = 4  # after a table is put off, probing waits until the run is this many times as long
 WHILE_PROBING = 0.06  # the part of its fraction that mutation keeps while the tables look promising
@@ -280,18 +280,16 @@ def _interacts_densely(trials: Trials) -> Asking[bool]:
     limit = max(MAX_DENSITY, MAX_TABLES_PER_VARIABLE / space.n)
     if limit >= 1:
         return False
-    first, second = np.triu_indices(DENSITY_VARIABLES, 1)
-    alone = np.eye(DENSITY_VARIABLES, dtype=int)
-    changes = np.vstack([0 * alone[:1], alone, alone[first] + alone[second]])
+    changes = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
     interacting: list[bool] = []
-    for x in space.sample(DENSITY_POINTS, trials.rng):
-        variables = trials.rng.choice(space.n, DENSITY_VARIABLES, replace=False)
-        rows = np.tile(x, (len(changes), 1))
-        rows[:, variables] = (x[variables] + changes) % space.cardinalities[variables]
-        values = yield from _values(rows, trials)
-        single, joint = np.split(values[1:] - values[0], [DENSITY_VARIABLES])
+    for _ in range(DENSITY_ROUNDS):
+        rows = space.sample(DENSITY_PAIRS, trials.rng).repeat(len(changes), 0)
+        for square in np.split(rows, DENSITY_PAIRS):
+            pair = trials.rng.choice(space.n, 2, replace=False)
+            square[:, pair] = (square[:, pair] + changes) % space.cardinalities[pair]
+        values = (yield from _values(rows, trials)).reshape(-1, len(changes))
         tolerance = rounding(abs(values).max(), space.n)
-        interacting += (abs(joint - single[first] - single[second]) > tolerance).tolist()
+        interacting += (abs(values @ [1, -1, -1, 1]) > tolerance).tolist()
         if np.mean(interacting) < limit / 2:
             break
     return bool(np.mean(interacting) > limit)

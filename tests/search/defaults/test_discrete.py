@@ -45,7 +45,7 @@ def test_probing_ends_at_once_where_most_pairs_interact():
     while not optimizer.done:
         optimizer.tell(nk.function(optimizer.ask()) ** 3)
     assert optimizer.result.model is None
-    assert 0 < optimizer._state.memory.extra.probes < 100
+    assert 0 < optimizer._state.memory.extra.probes <= 160
 
 
 @pytest.fixture
