@@ -676,6 +676,11 @@ def under_noise(name, population):
     return s.Restarts(algorithms.get(name, population=population, stop=s.levelled))
 
 
+def under_constraints():
+    explorer = s.Restarts(s.AugmentedLagrangian(s.CMA(population=32, spares=4)))
+    return s.ConstrainedRelay(relaxed=relay(), explorer=explorer, descent=s.SQP())
+
+
 def improving(name):
     return s.Hybrid(s.GuidedJump(algorithms.get(name, population=6), patience=20), s.Improve())
 
@@ -683,7 +688,7 @@ def improving(name):
 TWO_REALS = Mixed({"a": Real(0, 1), "b": Real(2, 3)})
 DEFAULTS = [
     (Task(Real(0, 1, 5)), relay()),
-    (Task(Real(0, 1, 5), constrained=True), s.Restarts(s.CMA(population=8, spares=4))),
+    (Task(Real(0, 1, 5), constrained=True), under_constraints()),
     (Task(Binary(30)), PROMISES["ProbingP3"]()),
     (Task(Binary(20), noisy=True), under_noise("EBNA_BIC", 50)),
     (Task(Binary(500), noisy=True), under_noise("EBNA_BIC", 1000)),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from edalib.models import AdaptedGaussian
 from edalib.search import CMA, Restarts, Rounded, Search, Task
 from edalib.search.defaults.constrained import ConstrainedRelay
+from edalib.search.defaults.real.explorers import affordable
 from edalib.search.es.cma import usual_size
 from edalib.search.local.additive import AdditiveDescent, single_changes
 from edalib.search.local.sqp import SQP, Variables
@@ -13,7 +14,6 @@ from edalib.search.wrappers.lagrangian import AugmentedLagrangian
 from edalib.spaces import Discrete, Integer, Real
 
 POPULATION_FACTOR = 4  # a large one sees past local optima, and the descents add the precision
-MAX_FULL_COVARIANCE = 100  # with more variables, CMA-ES learns only their variances
 MAX_DESCENT_SIZE = 1000  # variables or single changes; beyond that, a subproblem takes too long
 MAX_DESCENT_BATCH = 10  # points per variable; a descent would leave most of a larger batch unused
 
@@ -33,7 +33,7 @@ def for_constraints(task: Task, usual: Callable[[Task], Search]) -> Search:
 
 def _lagrangian_cma(task: Task) -> Search:
     n = task.space.n
-    model = AdaptedGaussian(diagonal=n > MAX_FULL_COVARIANCE)
+    model = affordable(AdaptedGaussian(), n)
     size = max(POPULATION_FACTOR * usual_size(n), task.batch)
     cma = CMA(model=model, population=size, spares=4)
     return Restarts(AugmentedLagrangian(cma))

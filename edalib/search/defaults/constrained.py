@@ -185,7 +185,9 @@ def _stepped(
         runs | {name: inner}, evaluations | {name: spent}, best, lowest_infeasible, polished
     )
     stopped = "" if name == "descent" else inner.stopped
-    return State(task, inner.population, inner.model, memory, stopped)
+    return State(
+        task, inner.population, inner.model, memory, stopped, recommended=inner.recommended
+    )
 
 
 def _lowest_infeasible(told: Population) -> float:
