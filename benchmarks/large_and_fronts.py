@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from timing import report, side_by_side
 
 import edalib
-from edalib import algorithms, problems
+from edalib import algorithms, problems, search
 from edalib.algorithms.registry import recipe
 
 SHRUNK = "RegularizedEGNA, shrinkage"
@@ -47,6 +47,7 @@ def fronts(budget=10_000):
     run = partial(edalib.optimize, problems.zdt(1), max_evaluations=budget, seed=1)
     names = [None, "MIDEA", "MOPED", "MBN-EDA", "RM-MEDA"]
     jobs = {name or "default": partial(run, name) for name in names}
+    jobs["default, without screening"] = partial(run, search.ScreenedFront(pool=1))
     peer = partial(minimize, get_problem("zdt1"), NSGA2(100), ("n_eval", budget), seed=1)
     seconds = side_by_side(jobs | {"pymoo NSGA-II": peer}, rounds=3)
     for name, own in seconds.items():
