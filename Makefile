@@ -55,4 +55,4 @@ $(BIN)/uv:
 	$(BIN)/python -m pip install --quiet uv
 
 clean:
-	rm -rf _build book/chapters book/_generated
+	rm -rf _build book/chapters book/algorithms book/api book/_generated

@@ -2,24 +2,37 @@ format: jb-book
 root: index
 parts:
   - caption: Start here
+    numbered: true
     chapters:
       - glob: chapters/introduction/*
+  - caption: Explore and look up
+    chapters:
+      - file: explorer
+      - file: manual/catalogue
+      - file: scoreboard
+      - file: get_the_code
   - caption: Linkage
+    numbered: true
     chapters:
       - glob: chapters/linkage/*
   - caption: Gaussian models
+    numbered: true
     chapters:
       - glob: chapters/gaussian/*
   - caption: Copulas
+    numbered: true
     chapters:
       - glob: chapters/copula/*
   - caption: Theory and hybrids
+    numbered: true
     chapters:
       - glob: chapters/hybrids/*
   - caption: The wider field, and machine learning
+    numbered: true
     chapters:
       - glob: chapters/learning/*
   - caption: Where EDAs stand today
+    numbered: true
     chapters:
       - glob: chapters/today/*
   - caption: The course
@@ -50,7 +63,6 @@ parts:
       - file: manual/learning_tasks
   - caption: Reference
     chapters:
-      - file: manual/catalogue
       - file: manual/speed
       - file: manual/api
       - file: glossary

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import yaml
-from pages import chosen, execute, for_each, is_fresh, leave_out, names
-from tables import generate
+from builder import downloads, generated
+from builder.pages import chosen, execute, for_each, is_fresh, leave_out, names
 
 from edalib.study.book.lab import PROFILES, RECORDING
 
@@ -33,11 +33,19 @@ def main() -> None:
     wanted = [name for name in stale if name in named]
     recording = arguments.profile in RECORDING
     for_each(partial(execute, parameters=parameters), wanted, side_by_side=not recording)
-    generate(record=recording and not arguments.parameters)
-    shutil.rmtree("_build/html", ignore_errors=True)  # or a page that is gone would stay
+    if recording and not arguments.parameters:
+        generated.record()
+    render()
+
+
+def render() -> None:
+    generated.generate()
+    shutil.rmtree(downloads.SITE, ignore_errors=True)  # or a page that is gone would stay
     jupyter_book = Path(sys.executable).with_name("jupyter-book")
     options = ["--path-output", ".", "--config", "_config.yml", "-W", "--keep-going", "--all", "-q"]
-    sys.exit(subprocess.run([jupyter_book, "build", "book", *options]).returncode)
+    failed = subprocess.run([jupyter_book, "build", "book", *options]).returncode
+    downloads.write()
+    sys.exit(failed)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
-from pages import names
+from builder.pages import names
+from builder.scoreboard import SURVEYS, groups
 
 from edalib.study.book.chapters import Chapter
 
@@ -24,21 +25,27 @@ DEFAULTS = {
     "today/3_orderings": "Permutations",
     "learning/06_objectives": "Two objectives",
 }
-SURVEYS = {
-    "Linkage (Pelikan, Goldberg and Lobo)": ["linkage/2_pairwise", "linkage/4_scaling"],
-    "Gaussian models (Bengoetxea et al.)": ["gaussian/2_tables", "gaussian/3_loose_ends"],
-    "Copulas (González-Fernández and Soto)": ["copula/2_studies", "copula/3_normal"],
-    "Theory and hybrids (Zhang)": [
-        "hybrids/1_limit_models",
-        "hybrids/3_cliques",
-        "hybrids/4_assignment",
-    ],
-    "Machine learning (Larrañaga and Bielza)": [
-        "learning/05_neural",
-        "learning/22_tables",
-        "learning/20_inference",
-        "learning/21_structure",
-    ],
+QUOTED = {
+    "linkage": ["2_pairwise", "4_scaling"],
+    "gaussian": ["2_tables", "3_loose_ends"],
+    "copula": ["2_studies", "3_normal"],
+    "hybrids": ["1_limit_models", "3_cliques", "4_assignment"],
+    "learning": ["05_neural", "22_tables", "20_inference", "21_structure"],
+}
+# What each part is about, for a reader who has just arrived.
+INTRODUCTIONS = {
+    "linkage": "{cite:t}`pelikan2002` ask how a model can learn which variables belong together.",
+    "gaussian": "{cite:t}`bengoetxea2002` compare normal models of real variables in experiments.",
+    "copula": (
+        "{cite:t}`gonzalez2012survey` review models that describe each variable by itself, and "
+        "join the variables by a {term}`copula`."
+    ),
+    "hybrids": (
+        "{cite:t}`zhang2003report` reports on when EDAs converge, and on joining them to "
+        "{term}`local search`."
+    ),
+    "learning": ("{cite:t}`larranaga2024` map the whole field, and its uses in machine learning."),
+    "today": "The last part builds the library's default optimisers, and measures them.",
 }
 FRONT_PAGE_ONLY = {"hybrids/1_limit_models", "learning/05_neural", "learning/20_inference"}
 MODELS = {
@@ -69,15 +76,6 @@ def gathered_claims() -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def groups(claims: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The three groups of claims that are counted apart."""
-    return {
-        "published": claims.query("kind == 'published' and protocol == 'printed'"),
-        "inferred": claims.query("kind == 'published' and protocol == 'inferred'"),
-        "own": claims.query("kind == 'own'"),
-    }
-
-
 def totals() -> str:
     published = groups(gathered_claims())["published"]
     counts = published["verdict"].value_counts()
@@ -89,13 +87,21 @@ def totals() -> str:
     )
 
 
+def quoted(part: str) -> list[str]:
+    return list(DEFAULTS) if part == "today" else [f"{part}/{name}" for name in QUOTED[part]]
+
+
 def front_page() -> str:
-    """Each survey's findings and each default's, with links to their chapters."""
-    quoted = {**SURVEYS, "The library's default optimisers": list(DEFAULTS)}
+    """Each part's subject and findings, with links to its first and last pages and its chapters."""
     sections = []
-    for title, chapters in quoted.items():
-        items = [f"- {headline(name)} {{doc}}`chapters/{name}`" for name in chapters]
-        sections.append("\n".join([f"**{title}**\n", *items]))
+    for part, title in SURVEYS.items():
+        first, *_, last = (name for name in names() if name.startswith(f"{part}/"))
+        links = (
+            f"Read {{doc}}`the overview <chapters/{first}>`, or go straight to "
+            f"{{doc}}`the conclusions <chapters/{last}>`."
+        )
+        items = [f"- {headline(name)} ({{doc}}`chapters/{name}`)" for name in quoted(part)]
+        sections.append("\n".join([f"### {title}\n", f"{INTRODUCTIONS[part]} {links}\n", *items]))
     return "\n\n".join(sections) + "\n"
 
 
@@ -153,8 +159,8 @@ def bullets(items: Iterable[tuple[str, list[str]]]) -> str:
 def readme() -> str:
     """The README, with today's text in each marked block."""
     surveys = [
-        (title, [name for name in chapters if name not in FRONT_PAGE_ONLY])
-        for title, chapters in SURVEYS.items()
+        (SURVEYS[part], [name for name in quoted(part) if name not in FRONT_PAGE_ONLY])
+        for part in QUOTED
     ]
     blocks = {
         "defaults": bullets((title, [chapter]) for chapter, title in DEFAULTS.items()),

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import papermill
-from pages import NOTEBOOKS, QUIET, RESULTS, chosen, for_each
+from builder.pages import NOTEBOOKS, QUIET, RESULTS, chosen, for_each
 
 OUTCOME = re.compile(r"^[\w-]+: (exact|consistent|untested|skipped|differs), .*", re.MULTILINE)
 

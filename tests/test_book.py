@@ -46,7 +46,7 @@ def book(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "_config.yml", tmp_path)
     (tmp_path / "notebooks/part").mkdir(parents=True)
-    return import_module("pages")
+    return import_module("builder.pages")
 
 
 def write_notebook(parameters, *code):

@@ -188,7 +188,7 @@ class Claim:
         """
         if (low, high) == (-inf, inf) or not low <= high:
             raise ValueError(f"{self.claim!r} needs a range that it can miss, not {low} to {high}")
-        published = _range_in_words(low, high)
+        published = range_in_words(low, high)
         if isnan(ours.estimate):
             return self._unmeasured(published)
         inside = low <= ours.low and ours.high <= high
@@ -417,7 +417,8 @@ class Claim:
         )
 
 
-def _range_in_words(low: float, high: float) -> str:
+def range_in_words(low: float, high: float) -> str:
+    """Such as "at least 2". At most one end is infinite."""
     if high == inf:
         return f"at least {figure(low)}"
     if low == -inf:

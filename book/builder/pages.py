@@ -15,6 +15,7 @@ import papermill
 import yaml
 from joblib import cpu_count
 
+from builder.layout import arranged, tags
 from edalib.study import Records
 from edalib.study.book.chapters import Chapter
 from edalib.study.book.lab import parameters_among
@@ -32,6 +33,10 @@ MADE_BY = {
     "update": "at full protocol, from the records where they matched",
     "revise": "at full protocol, from the records where they matched",
 }
+ABRIDGED = """```{container} provenance
+This page was built with the `quick` profile, so its tables and figures show only a few small runs.
+`make book PROFILE=recorded` shows the full experiments.
+```"""
 
 
 def names() -> list[str]:
@@ -61,6 +66,7 @@ def for_each(work: Callable[[str], T], wanted: list[str], side_by_side: bool) ->
         return list(pool.map(work, wanted))
 
 
+@cache
 def title(name: str) -> str:
     return Chapter(Path(), name).title()
 
@@ -83,16 +89,24 @@ def execute(name: str, parameters: dict[str, object]) -> None:
     seconds = monotonic() - start
     print(f"{name}: {seconds:.0f} s", flush=True)
 
+    write_page(notebook, name, parameters, seconds)
+
+
+def write_page(
+    notebook: nbformat.NotebookNode, name: str, parameters: dict[str, object], seconds: float
+) -> None:
     profile = str(parameters["profile"])
     for cell in notebook.cells:
-        if "parameters" in cell.metadata.tags:
+        if "parameters" in tags(cell):
             cell.source = cell.source.replace('profile = "quick"', f'profile = "{profile}"')
-        if "injected-parameters" in cell.metadata.tags and len(parameters) == 1:
+        if "injected-parameters" in tags(cell) and len(parameters) == 1:
             cell.metadata.tags.append("remove-cell")
-        if "finish" in cell.metadata.tags:
+        if "finish" in tags(cell):
             print(*(output.text for output in cell.outputs), sep="", end="", flush=True)
     note = provenance(name, profile, seconds, has_recorded_parameters(name, parameters))
-    notebook.cells.insert(1, nbformat.v4.new_markdown_cell(note))
+    notebook.cells = arranged(notebook.cells, name, note, Chapter(Path(), name).claims())
+    if profile == "quick" and not Records(RESULTS / name).index().empty:
+        notebook.cells.insert(1, nbformat.v4.new_markdown_cell(ABRIDGED))
     notebook.metadata["stamp"] = stamp(name, parameters)
     nbformat.write(notebook, CHAPTERS / f"{name}.ipynb")
 
@@ -123,7 +137,7 @@ def has_recorded_parameters(name: str, overrides: dict[str, object]) -> bool:
 
 
 def provenance(name: str, profile: str, seconds: float, as_recorded: bool) -> str:
-    note = f"Made by the `{profile}` profile in {duration(seconds)}"
+    note = f"This page was made by the `{profile}` profile in {duration(seconds)}"
     if not as_recorded:
         note += ", with other parameters than the recorded ones"
     elif len(index := Records(RESULTS / name).index()):
@@ -131,7 +145,7 @@ def provenance(name: str, profile: str, seconds: float, as_recorded: bool) -> st
         recording = duration(times.astype(float).sum())
         note += f", {MADE_BY[profile]}. The full experiments take about {recording} on one core"
     repository = yaml.safe_load(Path("_config.yml").read_text("utf-8"))["repository"]
-    return f"```{{container}} provenance\n{note}.{launchers(name, **repository)}\n```"
+    return f"{note}.{launchers(name, **repository)}"
 
 
 def launchers(name: str, url: str, branch: str) -> str:
@@ -155,7 +169,8 @@ def stamp(name: str, parameters: dict[str, object]) -> str:
     if "lab.root" in source.read_text("utf-8"):  # it reads other chapters, or the benchmarks
         data += [*RESULTS.glob("*/*/[!.]*"), *NOTEBOOKS.glob("*/*.ipynb")]
         data += Path("benchmarks/results").glob("*.csv")
-    files = [source, Path(__file__), Path("_config.yml"), *sorted(data)]
+    builder = [Path(__file__), Path(__file__).with_name("layout.py"), Path("_config.yml")]
+    files = [source, *builder, *sorted(data)]
     setting = f"{parameters} {cached_source()} {os.environ.get('EDALIB_DATA')}"
     return sha256(b"".join([setting.encode(), *map(Path.read_bytes, files)])).hexdigest()
 

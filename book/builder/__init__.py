@@ -1,0 +1,1 @@
+"""What makes the site: its pages, its downloads, and what Sphinx needs to know."""
