@@ -111,7 +111,9 @@ def mean_interval(sample: ArrayLike) -> Interval:
     if not len(values) or not np.isfinite(values).all():
         return Interval(np.nan, -np.inf, np.inf)
     mean = values.mean()
-    margin = stats.t.ppf(UPPER_QUANTILE, len(values) - 1) * stats.sem(values)
+    _, exponent = np.frexp(np.abs(values).max())  # or the squares of 1e-200 would underflow
+    error = np.ldexp(stats.sem(np.ldexp(values, -exponent)), exponent)
+    margin = stats.t.ppf(UPPER_QUANTILE, len(values) - 1) * error
     return Interval(float(mean), float(mean - margin), float(mean + margin))
 
 

@@ -217,3 +217,10 @@ def test_a_summary_does_not_hide_a_run_without_a_value():
         [3, 2, np.nan, np.nan, 30, 700**0.5, 20],
     ]
     np.testing.assert_allclose(study.summary(table), expected)
+
+
+@pytest.mark.parametrize("scale", [1e-250, 1e250])
+def test_an_interval_of_a_mean_scales_with_its_values(scale):
+    sample = np.array([1.0, 2.0, 4.0])
+    scaled = np.divide(study.mean_interval(scale * sample), scale)
+    np.testing.assert_allclose(scaled, study.mean_interval(sample))
