@@ -133,7 +133,7 @@ def strips(runs: pd.DataFrame, column: str = "best", across: int = 3) -> Figure:
     groups = grouped(runs, "problem")
     across = min(across, len(groups))
     down = ceil(len(groups) / across)
-    size = (7.5, down * (0.85 + 0.2 * runs["algorithm"].nunique(dropna=False)))
+    size = (7, down * (0.85 + 0.2 * runs["algorithm"].nunique(dropna=False)))
     figure, panels = plt.subplots(down, across, figsize=size, sharey=True, squeeze=False)
     for ax, (_, rows) in zip(panels.flat, groups):
         if distributions(rows, column, ax=ax).get_xscale() == "log":
