@@ -26,7 +26,7 @@ DEFAULTS = {
     "learning/06_objectives": "Two objectives",
 }
 QUOTED = {
-    "linkage": ["2_pairwise", "4_scaling"],
+    "linkage": ["2_pairwise", "4_scaling", "4b_published_figures"],
     "gaussian": ["2_tables", "3_loose_ends"],
     "copula": ["2_studies", "3_normal"],
     "hybrids": ["1_limit_models", "3_cliques", "4_assignment"],

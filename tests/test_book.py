@@ -11,10 +11,12 @@ from nbformat import v4
 
 from edalib.study import Records
 from edalib.study.book.lab import parameters_among
+from edalib.study.book.parts import OUTER_PAGES
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*/*.ipynb"))
+CHAPTERS = [path for path in NOTEBOOKS if not path.stem.endswith(OUTER_PAGES)]
 RECORDED = sorted(ROOT.glob("data/results/*/*"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("book/manual/*.md"))]
 
@@ -110,7 +112,12 @@ def test_launch_links_appear_once_there_is_an_address(book):
     assert "github/OWNER/NAME/blob/main/notebooks/part/one.ipynb" in links
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("folder", RECORDED, ids=lambda folder: folder.name)
+def test_a_recorded_finding_is_prose(folder):
+    assert all(len(text.split()) > 5 for text in Records(folder).findings().values())
+
+
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 def test_a_chapter_has_exercises_whose_solutions_students_do_not_get(book, path):
     whole = v4.reads(path.read_text("utf-8"))
     solutions = [cell for cell in whole.cells if "solution" in cell.metadata.get("tags", ())]

@@ -5,16 +5,16 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import pandas as pd
 
 from builder import bibliography, common_suite, scoreboard
 from builder.catalogue_names import mentioned, page_of
 from builder.filters import Row, filtered_table, link
-from builder.pages import NOTEBOOKS, names
+from builder.pages import names
 from edalib import algorithms
 from edalib.algorithms.registry import lookup
 from edalib.algorithms.sources import source_of
+from edalib.study.book.chapters import Chapter
 
 FIDELITIES = {
     "paper": "it was read against its authors' own account or code, and checked against a result",
@@ -81,8 +81,7 @@ def pages(claims: pd.DataFrame) -> dict[Path, str]:
 @cache
 def taught() -> dict[str, list[str]]:
     """By chapter, the algorithms that its notebook says that it explains."""
-    notebooks = {name: nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4) for name in names()}
-    return {name: notebook.metadata.get("teaches", []) for name, notebook in notebooks.items()}
+    return {name: Chapter(Path(), name).teaches() for name in names()}
 
 
 def _page(entry: Any, claims: pd.DataFrame) -> str:

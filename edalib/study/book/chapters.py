@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -33,6 +34,10 @@ class Chapter:
     def title(self) -> str:
         """The heading of the notebook's first cell."""
         return self._markdown_lines()[0].removeprefix("# ")
+
+    def teaches(self) -> list[str]:
+        """The catalogue names of the algorithms that it explains, from the notebook's metadata."""
+        return self._notebook()["metadata"].get("teaches", [])
 
     def labels(self) -> list[str]:
         """The labels that cross-references can point to."""
@@ -108,9 +113,11 @@ class Chapter:
     def _results(self) -> Path:
         return self.root / "data/results" / self.name
 
+    def _notebook(self) -> dict[str, Any]:
+        return json.loads((self.root / "notebooks" / f"{self.name}.ipynb").read_text("utf-8"))
+
     def _markdown_lines(self) -> list[str]:
-        path = self.root / "notebooks" / f"{self.name}.ipynb"
-        cells = json.loads(path.read_text("utf-8"))["cells"]
+        cells = self._notebook()["cells"]
         texts = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"]
         return "\n".join(texts).splitlines()
 

@@ -1,57 +1,110 @@
-"""What a part's closing page shows: its chapters' conclusions, and their verdicts counted."""
+"""A part of the book, as its first and last pages show it: its contents and its verdicts."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 
+import matplotlib.pyplot as plt
 import pandas as pd
+from matplotlib.axes import Axes
 
-from edalib.study.book.chapters import chapters_of
+from edalib.plots.style import GREEN, GREY, ORANGE, RED, SKY
+from edalib.study.book.chapters import Chapter, chapters_of
 from edalib.study.book.claims import Verdict
 
-PUBLISHED = [verdict.value for verdict in Verdict if verdict not in (Verdict.MET, Verdict.MISSED)]
+# The verdicts on a published claim.
+COLOURS = {
+    Verdict.REPRODUCED: GREEN,
+    Verdict.DIFFERS: RED,
+    Verdict.INCONCLUSIVE: GREY,
+    Verdict.CALIBRATED: SKY,
+    Verdict.UNTESTABLE: ORANGE,
+}
+OUTER_PAGES = ("overview", "verdicts")  # how the names of a part's first and last pages end
 
 
-def conclusions(root: Path, part: str) -> str:
-    """Each chapter's title and its recorded finding `in_short`, as Markdown.
+@dataclass(frozen=True)
+class Part:
+    """The chapters in one folder of notebooks, and what they have recorded.
 
     Parameters
     ----------
     root : Path
         The root of the clone, such as `Lab.root`.
-    part : str
-        The part's folder, such as "linkage".
-
-    Returns
-    -------
-    str
-        A paragraph for each chapter that has judged a claim.
+    name : str
+        The folder, such as "linkage".
     """
-    paragraphs = []
-    for chapter in chapters_of(root, part):
-        if not chapter.claims().empty:
-            link = f"[{chapter.title()}]({Path(chapter.name).name}.ipynb)"
-            paragraphs.append(f"**{link}.** {chapter.findings()['in_short']}")
-    return "\n\n".join(paragraphs)
+
+    root: Path
+    name: str
+
+    def chapters(self) -> list[Chapter]:
+        """Its chapters, without its first and last pages."""
+        chapters = chapters_of(self.root, self.name)
+        return [chapter for chapter in chapters if not chapter.name.endswith(OUTER_PAGES)]
+
+    def contents(self) -> str:
+        """A list of its chapters and of the algorithms that each explains, as Markdown."""
+        items = []
+        for chapter in self.chapters():
+            taught = f" ({', '.join(chapter.teaches())})" if chapter.teaches() else ""
+            items.append(f"- {_link(chapter)}{taught}")
+        return "\n".join(items)
+
+    def conclusions(self) -> str:
+        """The recorded finding `in_short` of each chapter that judges claims, as Markdown."""
+        return "\n\n".join(
+            f"**{_link(chapter)}.** {chapter.findings()['in_short']}"
+            for chapter in self.chapters()
+            if "in_short" in chapter.findings() and not chapter.claims().empty
+        )
+
+    def published(self) -> pd.DataFrame:
+        """Its published claims, under the printed protocols, each with its chapter."""
+        tables = [chapter.claims().assign(chapter=chapter) for chapter in self.chapters()]
+        claims = pd.concat([table for table in tables if len(table)], ignore_index=True)
+        return claims.query("kind == 'published' and protocol == 'printed'")
+
+    def verdicts(self, *patterns: str) -> set[str]:
+        """The verdicts on the published claims that match regular expressions.
+
+        Parameters
+        ----------
+        *patterns : str
+            Each must match a part of at least one claim.
+
+        Returns
+        -------
+        set of str
+            The verdicts that occur among all those claims.
+        """
+        claims = self.published()
+        found = [claims["verdict"][claims["claim"].str.contains(own)] for own in patterns]
+        for pattern, verdicts in zip(patterns, found):
+            if verdicts.empty:
+                raise LookupError(f"no published claim of {self.name} matches {pattern!r}")
+        return set(pd.concat(found))
+
+    def counts(self) -> pd.DataFrame:
+        """The number of published claims with each verdict, indexed by a link to their chapter."""
+        rows = {
+            chapter.link(chapter.title()): claims["verdict"].value_counts()
+            for chapter, claims in self.published().groupby("chapter", sort=False)
+        }
+        table = pd.DataFrame(rows, index=[*map(str, COLOURS)]).T
+        return table.fillna(0).astype(int).rename_axis("chapter")
+
+    def bars(self) -> Axes:
+        """A new figure of the `counts`, with a bar for each chapter."""
+        counts = self.counts().rename(index=lambda link: fill(link.text, 40))
+        ax = plt.figure(figsize=(7, 1 + 0.42 * len(counts))).add_subplot()
+        colours = list(COLOURS.values())
+        counts.iloc[::-1].plot.barh(stacked=True, color=colours, ax=ax, legend=False, width=0.7)
+        ax.set(xlabel="published claims and table cells", ylabel="")
+        ax.figure.legend(loc="outside upper center", ncols=len(COLOURS), columnspacing=1)
+        return ax
 
 
-def published_verdicts(root: Path, part: str) -> pd.DataFrame:
-    """How many published claims have each verdict, under the protocols that their sources print.
-
-    Parameters
-    ----------
-    root, part
-        As in `conclusions`.
-
-    Returns
-    -------
-    DataFrame
-        A row for each chapter that has such claims, indexed by a link to it, and a column for each
-        verdict.
-    """
-    rows = {}
-    for chapter in chapters_of(root, part):
-        claims = chapter.claims()
-        if not claims.empty:
-            printed = claims.query("kind == 'published' and protocol == 'printed'")
-            rows[chapter.link(chapter.title())] = printed["verdict"].value_counts()
-    table = pd.DataFrame(rows, index=PUBLISHED).T.fillna(0).astype(int)
-    return table[table.any(axis=1)].rename_axis("chapter")
+def _link(chapter: Chapter) -> str:
+    """A link from another notebook of the part, which works on the site and in Jupyter."""
+    return f"[{chapter.title()}]({Path(chapter.name).name}.ipynb)"
