@@ -1,5 +1,6 @@
 """A part of the book, as its first and last pages show it: its contents and its verdicts."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
@@ -79,11 +80,27 @@ class Part:
             The verdicts that occur among all those claims.
         """
         claims = self.published()
-        found = [claims["verdict"][claims["claim"].str.contains(own)] for own in patterns]
-        for pattern, verdicts in zip(patterns, found):
-            if verdicts.empty:
+        verdicts: set[str] = set()
+        for pattern in patterns:
+            found = {row.verdict for row in claims.itertuples() if re.search(pattern, row.claim)}
+            if not found:
                 raise LookupError(f"no published claim of {self.name} matches {pattern!r}")
-        return set(pd.concat(found))
+            verdicts |= found
+        return verdicts
+
+    def tally(self, chapter: str) -> pd.Series:
+        """The number of published claims with each verdict in one chapter.
+
+        Parameters
+        ----------
+        chapter : str
+            Its name within the part, such as "2_tables".
+        """
+        claims = self.published()
+        own = claims[claims["chapter"] == Chapter(self.root, f"{self.name}/{chapter}")]
+        if own.empty:
+            raise LookupError(f"{self.name}/{chapter} judges no published claim")
+        return own["verdict"].value_counts().reindex([*map(str, COLOURS)], fill_value=0)
 
     def counts(self) -> pd.DataFrame:
         """The number of published claims with each verdict, indexed by a link to their chapter."""

@@ -58,3 +58,9 @@ def test_a_pattern_that_matches_no_published_claim_supports_nothing(part):
     assert part.verdicts("claim 0", "claim 2") == {"reproduced", "differs"}
     with pytest.raises(LookupError, match="claim 3"):
         part.verdicts("claim 0", "claim 3")
+
+
+def test_a_tally_counts_one_chapter_and_refuses_one_without_published_claims(part):
+    assert part.tally("1_first")[["reproduced", "differs", "inconclusive"]].tolist() == [2, 1, 0]
+    with pytest.raises(LookupError, match="2_second"):
+        part.tally("2_second")
