@@ -241,12 +241,12 @@ class Optimizer:
             raise ValueError("part of this batch has been told: give the rest with their indices")
         else:
             told = self._evaluated(self._pending, values, violations, notes=self._notes)
-        self._enter(told)
+        self._take(told)
 
     def tell_column(self, values: Array) -> None:
         """`tell` without its checks: a new array of floats, for one unconstrained objective."""
         costs = values if self.ledger.sign == 1 else -values
-        self._enter(Population(self._pending, costs.reshape(-1, 1), np.zeros(len(costs))))
+        self._take(Population(self._pending, costs.reshape(-1, 1), np.zeros(len(costs))))
 
     def forgo_pickling(self) -> None:
         """Promise that this optimizer is never pickled, so it need not keep what that takes."""
@@ -340,7 +340,7 @@ class Optimizer:
     def _state(self) -> State | None:
         return self._driver.state
 
-    def _enter(self, told: Population) -> None:
+    def _take(self, told: Population) -> None:
         """Account for the whole batch, and let the search go on."""
         self.ledger.enter(told)
         self.log.add(told, self._notes)
