@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Replacement: TypeAlias = Callable[[Population, Population, Ranking, Rng], Population]
 
 POPULATION_PER_WINDOW = 20  # a default window holds at most a twentieth of the population
-_ONE_TO_ONE = "duels need one child a member, so as many offspring as parents"
+_ONE_TO_ONE = "duels need one child for each parent, so as many offspring as parents"
 
 
 @dataclass(frozen=True)

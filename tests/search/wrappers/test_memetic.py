@@ -248,7 +248,7 @@ def test_keys_follow_an_ordering_that_was_changed_from_outside(wrap):
         (lambda: GuidedJump(algorithms.ea_g()), "inside the hybrid"),
         (lambda: Optimizer(Binary(5), algorithms.de()), "works on real spaces"),
         (lambda: algorithms.de(population=3), "at least 4"),
-        (lambda: algorithms.nhbsa(offspring=5), "one child a member"),
+        (lambda: algorithms.nhbsa(offspring=5), "one child for each parent"),
     ],
 )
 def test_wrong_combinations_are_refused_before_any_evaluation(call, message):
