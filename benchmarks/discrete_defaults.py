@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 from peers.discrete_default_time import least_of_two
 from threadpoolctl import threadpool_limits
 from timing import from_peer, report
 
+ROUNDS = 3
 # Kind, problem, variables, budget. The last three on bits are sums of small tables.
 CASES = [
     ("bits", "OneMaxRuggedness3", 100, 20_000),
@@ -25,8 +27,12 @@ CASES = [
 
 
 def rows():
-    before = from_peer("release", "discrete_default_time.py", json.dumps(CASES))
-    for (kind, name, n, budget), own, other in zip(CASES, least_of_two(CASES), before):
+    # The versions take turns, so that a busy spell of the machine does not fall on one alone.
+    rounds = [
+        (least_of_two(CASES), from_peer("release", "discrete_default_time.py", json.dumps(CASES)))
+        for _ in range(ROUNDS)
+    ]
+    for (kind, name, n, budget), own, other in zip(CASES, *np.min(rounds, axis=0)):
         row = {"kind": kind, "problem": name, "variables": n, "budget": str(budget)}
         yield row | {"now, µs": own, "0.3.0, µs": other, "times faster": other / own}
 

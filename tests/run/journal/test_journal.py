@@ -76,7 +76,7 @@ def broken(path, fatal, space=BOX, function=sphere, **options):
     ],
 )
 def test_a_run_without_a_seed_resumes_into_the_unbroken_run(path, space, function, caplog):
-    first, second = broken(path, 37, space, function, max_evaluations=120), Counted(function)
+    first, second = broken(path, 37, space, function, max_evaluations=150), Counted(function)
     resumed = minimize(second, space, journal=path, max_evaluations=150)
     whole = minimize(unbroken := Counted(function), space, max_evaluations=150, seed=resumed.seed)
     assert repr(first.points + second.points[-113:]) == repr(unbroken.points)
