@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from timing import HERE, from_peer
 
-from edalib.study.book.suites.cec import FUNCTIONS
 from edalib.study.book.duels import SOLVED, checkpoints
+from edalib.study.book.suites.cec import FUNCTIONS
 
 BUDGET = 50  # evaluations per variable
 RUNS = 3
