@@ -12,6 +12,7 @@ from edalib.study.book.display import Link
 from edalib.study.book.records import Records
 
 _LABEL = re.compile(r"\(([\w-]+)\)=")  # MyST's target of a cross-reference, alone on its line
+_ROLE = re.compile(r"\{(?:term|doc|ref)\}`([^`<]+?)(?: <[^>]+>)?`")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Chapter:
     def title(self) -> str:
         """The heading of the notebook's first cell."""
         return self._markdown_lines()[0].removeprefix("# ")
+
+    def question(self) -> str:
+        """The paragraph under that heading, without its links."""
+        opening = "\n".join(self._markdown_lines()).split("\n\n")[1]
+        return _ROLE.sub(r"\1", " ".join(opening.split()))
 
     def teaches(self) -> list[str]:
         """The catalogue names of the algorithms that it explains, from the notebook's metadata."""

@@ -53,9 +53,9 @@ class Part:
         return "\n".join(items)
 
     def conclusions(self) -> str:
-        """The recorded finding `in_short` of each chapter that judges claims, as Markdown."""
+        """Each chapter that judges claims: its question and its finding `in_short`, as Markdown."""
         return "\n\n".join(
-            f"**{_link(chapter)}.** {chapter.findings()['in_short']}"
+            f"**{_link(chapter)}.** {chapter.question()}\n\n{chapter.findings()['in_short']}"
             for chapter in self.chapters()
             if "in_short" in chapter.findings() and not chapter.claims().empty
         )

@@ -23,7 +23,8 @@ CLAIMS = {
 def part(tmp_path):
     (tmp_path / "notebooks/part").mkdir(parents=True)
     for name, claims in CLAIMS.items():
-        notebook = v4.new_notebook(cells=[v4.new_markdown_cell(f"# {name[2:].title()}")])
+        opening = f"# {name[2:].title()}\n\nDo {{term}}`EDAs <EDA>`\nwork?\n\nRead on."
+        notebook = v4.new_notebook(cells=[v4.new_markdown_cell(opening)])
         notebook.metadata["teaches"] = ["UMDA", "PBIL"] if name == "1_first" else []
         (tmp_path / f"notebooks/part/{name}.ipynb").write_text(v4.writes(notebook))
         results = tmp_path / "data/results/part" / name
@@ -38,8 +39,10 @@ def part(tmp_path):
 
 def test_each_chapter_with_claims_gives_its_conclusion(part):
     assert part.conclusions().split("\n\n") == [
-        "**[First](1_first.ipynb).** Of 1_first.",
-        "**[Second](2_second.ipynb).** Of 2_second.",
+        "**[First](1_first.ipynb).** Do EDAs work?",
+        "Of 1_first.",
+        "**[Second](2_second.ipynb).** Do EDAs work?",
+        "Of 2_second.",
     ]
 
 
