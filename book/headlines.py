@@ -20,10 +20,12 @@ BLOCK = re.compile(r"(<!-- (\w+): made by book/headlines.py -->\n).*?(<!-- end -
 # The chapters whose finding `headline` is quoted, each under a title.
 DEFAULTS = {
     "today/1_real": "Real variables",
+    "today/1a_noise": "Noise",
+    "today/1b_constraints": "Constraints",
     "today/2_strings": "Bits",
-    "today/4_mixed": "Mixed spaces",
     "today/3_orderings": "Permutations",
-    "learning/06_objectives": "Two objectives",
+    "today/4_mixed": "Very few evaluations",
+    "today/4b_fronts": "Several objectives",
 }
 QUOTED = {
     "linkage": ["2_pairwise", "4_scaling", "4b_published_figures"],
@@ -122,13 +124,15 @@ def speed_table() -> str:
     rows.append("| --- | --- | --- |")
     for kind, own in MODELS.items():
         rows.append(f"| {kind} | {span(leads('small')[own])} | {span(leads('large')[own])} |")
-    vines = pd.read_csv("benchmarks/results/copula_peers.csv").query("peer == 'pyvinecopulib'")
+    vines = pd.read_csv("benchmarks/results/copula_sizes.csv")
+    cma = pd.read_csv("benchmarks/results/cma_sizes.csv")
     mixing = pd.read_csv("benchmarks/results/mixing.csv")
     times = mixing.pivot(index="bits", columns="algorithm", values="own µs an evaluation")
     others = (
-        f"Vines run at {span(vines['times faster'])} times the speed of pyvinecopulib, and GOMEA "
+        f"Over a spread of sizes, CMA-ES runs at {span(cma['times faster'])} times the speed of "
+        f"modcma, vines at {span(vines['times faster'])} times that of pyvinecopulib, and GOMEA "
         f"at {span(times['gomea package'] / times['GOMEA'])} times that of the gomea package. "
-        "Both are C++, as is modcma, the peer of CMA-ES. The first use of a model compiles its "
+        "All three peers are C++. The first use of a model compiles its "
         "kernels, which takes up to "
         f"{pd.read_csv('benchmarks/results/first_call.csv')['seconds'].max():.0f} seconds."
     )

@@ -88,8 +88,8 @@ def progress(
         for label, problem in chosen:
             allowed = budget + per_variable * problem.space.n
             tolerance = None if problem.optimum is None else SOLVED
-            settings = {"tolerance": tolerance, "max_evaluations": allowed} | options
-            table = run(algorithms, {label: problem}, runs, **settings)
+            settings: dict[str, Any] = {"tolerance": tolerance, "max_evaluations": allowed}
+            table = run(algorithms, {label: problem}, runs, **settings | options)
             kept = table[[*KEYS, "evaluations", "seconds"]].to_dict("records")
             for row, own in zip(kept, Improvements.of(table)):
                 costs = np.array(own.costs)
