@@ -35,7 +35,7 @@ def plain_notebook(name: str) -> NotebookNode:
 def in_plain_markdown(notebook: NotebookNode, name: str) -> NotebookNode:
     """Rewrite a notebook that has the place `name` in the book."""
     prose = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
-    converter = _Converter(name, "\n".join(cell.source for cell in prose))
+    converter = Converter(name, "\n".join(cell.source for cell in prose))
     for cell in prose:
         cell.source = converter.markdown(cell.source)
     notebook.cells = list(_with_headings_and_captions(notebook.cells, converter))
@@ -45,7 +45,7 @@ def in_plain_markdown(notebook: NotebookNode, name: str) -> NotebookNode:
     return notebook
 
 
-class _Converter:
+class Converter:
     """Converts one chapter's text, and notes the works that it cites."""
 
     def __init__(self, name: str, whole_text: str) -> None:
@@ -88,7 +88,7 @@ class _Converter:
 
 
 def _with_headings_and_captions(
-    cells: list[NotebookNode], converter: _Converter
+    cells: list[NotebookNode], converter: Converter
 ) -> Iterator[NotebookNode]:
     number = 0
     for part, run in groupby(cells, exercise_part):

@@ -1,0 +1,1 @@
+"""The packs that `make course` writes: slides, labs, assignments and exam questions."""
