@@ -7,8 +7,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # A target needs $(WITH)NAME for each extra of pyproject.toml that it uses.
 WITH := $(VENV)/.with-
+SAMPLE := $(if $(QUICK),-m "not exhaustive")
 
-.PHONY: book verify lab students data test standalone browse lint install clean
+.PHONY: book verify lab course students data test standalone grading browse lint install clean
 
 book: $(WITH)book
 	$(BIN)/python book/build.py --profile $(PROFILE) $(ONLY)
@@ -19,35 +20,36 @@ verify: $(WITH)book
 lab: $(WITH)book $(WITH)lab
 	$(BIN)/jupyter-lab notebooks
 
-students: $(WITH)students
+course: $(WITH)book $(WITH)course
+	$(BIN)/python book/build_course.py
+
+students: $(WITH)book $(WITH)course
 	$(BIN)/python book/students.py
 
 data: $(WITH)data
 	$(BIN)/python -m edalib.study.data
 
-test: $(WITH)book $(WITH)test
+test: $(WITH)book $(WITH)course $(WITH)test
 	$(BIN)/python -m pytest -q -n auto
 
-standalone: $(WITH)book $(WITH)test
-	$(BIN)/python -m pytest -q -n auto tests/standalone.py $(if $(QUICK),-k "not leaves_nothing")
+standalone: $(WITH)book $(WITH)course $(WITH)test
+	$(BIN)/python -m pytest -q -n auto tests/standalone.py $(SAMPLE)
+
+grading: $(WITH)book $(WITH)course $(WITH)test
+	$(BIN)/python -m pytest -q -n auto tests/course/grading.py $(SAMPLE)
 
 browse: $(WITH)browse
-	$(BIN)/python -m pytest -q -n auto tests/browser.py
+	$(BIN)/python -m pytest -q -n auto tests/browser.py tests/course/browser.py
 
 lint: $(WITH)lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-install: $(WITH)book $(WITH)test $(WITH)browse $(WITH)lint
+install: $(WITH)book $(WITH)course $(WITH)test $(WITH)browse $(WITH)lint
 
 $(WITH)%: pyproject.toml constraints.txt | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e '.[$*]'
-	touch $@
-
-# The students' copies need no part of the package.
-$(WITH)students: constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -c constraints.txt nbformat
 	touch $@
 
 $(BIN)/uv:

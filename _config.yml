@@ -2,7 +2,7 @@ title: Estimation of distribution algorithms
 author: The edalib contributors
 copyright: "2027"
 only_build_toc_files: false  # the pages of algorithms and of the API are reached by their indexes
-exclude_patterns: [_generated, builder]
+exclude_patterns: [_generated, builder, packs]
 
 # With the address of a GitHub repository here, each chapter gets links to Binder and Colab.
 repository:
@@ -41,6 +41,7 @@ sphinx:
     napoleon_use_param: false
     # MathJax 3.2.2 is served from the book, so no page makes an outside request.
     mathjax_path: tex-svg-full.js
+    html_scaled_image_link: false  # book.js enlarges a figure
     html_show_search_summary: false  # search.js makes them
     copybutton_prompt_text: '>>> |\.\.\. |\$ '
     copybutton_prompt_is_regexp: true

@@ -6,4 +6,4 @@ dependencies:
   - pip
   - pip:
       - -c constraints.txt
-      - -e .[book,lab,test]
+      - -e .[book,course,lab,test]

@@ -38,7 +38,6 @@ parts:
   - caption: The course
     chapters:
       - file: syllabus
-      - glob: chapters/course/*
   - caption: Manual
     chapters:
       - file: manual/quick_start

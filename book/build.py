@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 from builder import downloads, generated
-from builder.pages import chosen, execute, for_each, is_fresh, leave_out, names
+from builder.pages import chosen, execute, for_each, is_fresh, leave_out, names, remove_former_pages
 
 from edalib.study.book.lab import PROFILES, RECORDING
 
@@ -27,6 +27,7 @@ def main() -> None:
     named = chosen(arguments.only)
     if arguments.profile == "revise" and (arguments.parameters or not arguments.only):
         parser.error("revise records notebooks as they are written: name them, and do not use -y")
+    remove_former_pages()
     stale = [name for name in names() if not is_fresh(name, parameters)]
     for name in stale:
         leave_out(name)  # so that a failure leaves no stale page

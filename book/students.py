@@ -1,18 +1,22 @@
-"""Write the notebooks without their solutions into _build/students."""
+"""Write the chapters, labs and assignments without their solutions into _build/students."""
 
+import os
 from pathlib import Path
 
 import nbformat
-
-ROOT = Path(__file__).resolve().parents[1]
+from builder.pages import names
+from builder.plain import plain_notebook
+from packs import assignments, folders, labs
 
 
 def without_solutions(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
-    """An empty cell takes the place of each run of solution cells."""
+    """An empty cell takes the place of each run of solution cells, with their hidden checks."""
     cells = []
     answering = False
     for cell in notebook.cells:
-        if "solution" not in cell.metadata.get("tags", ()):
+        tags = cell.metadata.get("tags", ())
+        is_check = "remove-cell" in tags and "finish" not in tags
+        if "solution" not in tags and not (answering and is_check):
             cells.append(cell)
         elif not answering:
             cells.append(nbformat.v4.new_code_cell("# Your answer"))
@@ -22,10 +26,9 @@ def without_solutions(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
 
 
 if __name__ == "__main__":
-    for source in ROOT.glob("notebooks/*/*.ipynb"):
-        copy = ROOT / "_build/students" / source.parent.name / source.name
-        if copy.exists():
-            print(f"{copy.relative_to(ROOT)} is kept: delete it to have it written again")
-            continue
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(without_solutions(nbformat.read(source, 4)), copy)
+    os.chdir(Path(__file__).resolve().parents[1])
+    chapters = {
+        f"{name}.ipynb": labs.as_bytes(without_solutions(plain_notebook(name))) for name in names()
+    }
+    course = labs.files(with_solutions=False) | assignments.student_files()
+    folders.write(Path("_build/students"), chapters | course)

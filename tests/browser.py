@@ -27,7 +27,8 @@ PHONE = 390
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FAULTS = r"""() => {
     const all = selector => [...document.querySelectorAll(selector)];
-    const prose = all('article :is(p, li, figcaption)').map(element => {
+    const texts = all(':is(article, .slide, aside, .document) :is(p, li, figcaption)');
+    const prose = texts.map(element => {
         const copy = element.cloneNode(true);
         copy.querySelectorAll('code, pre, .math').forEach(inner => inner.remove());
         return copy.textContent;
@@ -225,7 +226,8 @@ def test_the_site_carries_the_wheel_and_the_source():
     with tarfile.open(archive) as files:
         names = {name.partition("/")[2] for name in files.getnames()}
     assert {"Makefile", "book/build.py", "data/results/claims.csv"} <= names
-    assert not any(name.startswith(("_build", ".venv")) for name in names)
+    unpublished = ("_build", ".venv", "course/assignments", "course/exam", "tests/course/grading")
+    assert not any(name.startswith(unpublished) for name in names)
 
 
 def test_the_download_button_gives_a_notebook_that_is_ready_to_run(browser):

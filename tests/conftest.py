@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-collect_ignore = ["browser.py", "standalone.py"]  # each has a make target of its own
+# Each of these has a make target of its own.
+collect_ignore = ["browser.py", "standalone.py", "course/browser.py", "course/grading.py"]
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

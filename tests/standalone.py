@@ -1,13 +1,15 @@
-"""Every notebook, from an empty folder, on an installed wheel. `make standalone` runs this."""
+"""Every chapter and lab, from an empty folder, on a wheel. `make standalone` runs this."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from nbclient import NotebookClient
 
 from edalib.study import Records
 from edalib.study.book.display import FROM_THE_RECORDS
@@ -15,6 +17,7 @@ from edalib.study.book.display import FROM_THE_RECORDS
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 NOTEBOOKS = [f"{path.parent.name}/{path.stem}" for path in sorted(ROOT.glob("notebooks/*/*.ipynb"))]
+LABS = sorted(ROOT.glob("course/labs/*.ipynb"))
 CHANGED = {  # one chapter of each part, with other parameters
     "linkage/2_pairwise": {"runs": 3, "sizes": [12, 16]},
     "gaussian/2_tables": {"runs": 3, "dimensions": [10]},
@@ -35,14 +38,19 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def execute(site, tmp_path):
-    """Runs a copy of a notebook with no benchmark files, and returns all that it shows."""
-    environment = os.environ | {
+def environment(site, tmp_path):
+    """That of a reader who has the wheel, and no benchmark files."""
+    return os.environ | {
         "PYTHONPATH": str(site),
         "EDALIB_DATA": str(tmp_path / "nothing"),
         "LOKY_MAX_CPU_COUNT": "1",
         "OMP_NUM_THREADS": "1",
     }
+
+
+@pytest.fixture
+def execute(site, environment, tmp_path):
+    """Runs a copy of a notebook, and returns all that it shows."""
 
     def run(name, **parameters):
         notebook = json.loads((ROOT / f"notebooks/{name}.ipynb").read_text("utf-8"))
@@ -61,6 +69,7 @@ def execute(site, tmp_path):
     return run
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_a_notebook_runs_and_leaves_nothing_behind(execute, tmp_path, name):
     execute(name, profile="quick")
@@ -85,3 +94,19 @@ def test_the_full_protocol_keeps_its_results_in_the_readers_folder(execute, site
     own = Records(tmp_path / "edalib-results" / name)
     assert own.verdicts().keys() == Records(shipped).verdicts().keys()
     assert all(path.read_bytes() == (before / path.name).read_bytes() for path in shipped.iterdir())
+
+
+@pytest.mark.parametrize("solved", [True, False], ids=["solved", "unsolved"])
+@pytest.mark.parametrize("lab", LABS, ids=lambda path: path.stem)
+def test_a_labs_checks_pass_only_when_it_is_solved(environment, monkeypatch, tmp_path, lab, solved):
+    monkeypatch.syspath_prepend(ROOT / "book")
+    monkeypatch.chdir(ROOT)
+    labs = import_module("packs.labs")
+    notebook = labs.solved(lab) if solved else labs.unsolved(lab)
+    NotebookClient(notebook, allow_errors=not solved).execute(cwd=tmp_path, env=environment)
+    for cell in notebook.cells:
+        outputs = cell.get("outputs", ())
+        if "check" in cell.metadata.get("tags", ()):
+            assert any(own.output_type == "error" for own in outputs) != solved, cell.source
+        assert not (solved and any(own.get("name") == "stderr" for own in outputs)), outputs
+    assert not any(tmp_path.iterdir())

@@ -25,7 +25,8 @@ T = TypeVar("T")
 NOTEBOOKS = Path("notebooks")
 RESULTS = Path("data/results")
 CHAPTERS = Path("book/chapters")
-QUIET = {"progress_bar": False, "extra_arguments": ["--log-level=CRITICAL"]}
+# Figures have twice the pixels that they take on a page, for phones and for the slides.
+KERNEL = ["--log-level=CRITICAL", "--InlineBackend.figure_formats=retina"]
 MADE_BY = {
     "quick": "with few runs and without the largest sizes; a *recorded verdict* is the full run's",
     "paper": "at full protocol",
@@ -83,7 +84,9 @@ def execute(name: str, parameters: dict[str, object]) -> None:
         sys.exit(f"{source} has no parameter {min(unknown)!r}; it has {', '.join(known)}")
     start = monotonic()
     try:
-        notebook = papermill.execute_notebook(source, None, parameters, **QUIET)
+        notebook = papermill.execute_notebook(
+            source, None, parameters, progress_bar=False, extra_arguments=KERNEL.copy()
+        )
     except papermill.PapermillExecutionError as error:
         sys.exit(f"{source} failed:\n{error}")
     seconds = monotonic() - start
@@ -108,16 +111,26 @@ def write_page(
     if profile == "quick" and not Records(RESULTS / name).index().empty:
         notebook.cells.insert(1, nbformat.v4.new_markdown_cell(ABRIDGED))
     notebook.metadata["stamp"] = stamp(name, parameters)
-    nbformat.write(notebook, CHAPTERS / f"{name}.ipynb")
+    _save(notebook, name)
 
 
 def leave_out(name: str) -> None:
     """A page that only says that it was not built keeps links whole, and shows nothing stale."""
     notebook = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4)
-    page = CHAPTERS / f"{name}.ipynb"
     labels = [f"({label})=" for label in Chapter(Path(), name).labels()]
     text = f"# {title(name)}\n\nThis build left the chapter out. `make book ONLY={name}` makes it."
     notebook.cells = [nbformat.v4.new_markdown_cell("\n".join([*labels, text]))]
+    _save(notebook, name)
+
+
+def remove_former_pages() -> None:
+    """Delete the pages whose notebooks are gone, which Sphinx would still publish."""
+    for page in set(CHAPTERS.glob("*/*.ipynb")) - {CHAPTERS / f"{own}.ipynb" for own in names()}:
+        page.unlink()
+
+
+def _save(notebook: nbformat.NotebookNode, name: str) -> None:
+    page = CHAPTERS / f"{name}.ipynb"
     page.parent.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, page)
 

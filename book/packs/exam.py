@@ -33,6 +33,8 @@ def weeks() -> list[Path]:
 
 def files() -> Files:
     """The questions alone, and the questions with their answers."""
+    if not weeks():
+        return {}
     asked, answered = ["# Exam questions"], ["# Exam questions with worked answers"]
     for week in weeks():
         number = int(week.stem.partition("_")[0])

@@ -35,6 +35,11 @@ def chapters_used(deck: Path) -> list[str]:
     return [name for name in names() if f'"{name}"' in source]
 
 
+def title(deck: Path) -> str:
+    """The heading of a deck's first slide."""
+    return re.findall(r"(?m)^# (.*)", deck.read_text("utf-8"))[0]
+
+
 def slides(deck: Path) -> list[Slide]:
     """A line `+++` parts the slides, and a line `Notes:` a slide from its speaker's notes."""
     text = _jinja.from_string(deck.read_text("utf-8")).render()
@@ -43,10 +48,6 @@ def slides(deck: Path) -> list[Slide]:
 
 
 def files(deck: Path, with_notes: bool) -> Files:
-    """The deck as a page. The instructor also gets its notes, to read beside the slides."""
-    own = slides(deck)
-    values = {
-        "title": own[0].shown.partition("\n")[0].removeprefix("# "),
-        "slides": [(as_html(one.shown), as_html(one.notes) if with_notes else "") for one in own],
-    }
-    return filled("deck.html", f"slides/{deck.stem}.html", **values)
+    """The deck as a page."""
+    pages = [(as_html(own.shown), as_html(own.notes) if with_notes else "") for own in slides(deck)]
+    return filled("deck.html", f"slides/{deck.stem}.html", title=title(deck), slides=pages)
