@@ -12,6 +12,9 @@ import pytest
 from nbgrader.api import Gradebook
 from nbgrader.apps import AutogradeApp, GenerateAssignmentApp, GenerateFeedbackApp
 
+# nbgrader's gradebook provokes this harmless warning, which our settings would make an error.
+pytestmark = pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")
+
 ROOT = Path(__file__).parents[2]
 FIRST, SECOND, THIRD = NAMES = ["1_four_heuristics", "2_a_model", "3_a_claim"]
 STUDENTS = [f"s{number:07}" for number in range(2700001, 2700016)]
@@ -245,7 +248,7 @@ def test_feedback_says_what_failed_without_the_hidden_code(course):
     course.nbgrader(GenerateFeedbackApp, THIRD, "--student=reader")
     page = (course.root / f"feedback/reader/{THIRD}/{THIRD}.html").read_text("utf-8")
     assert "Wrong for 2 runs" in page
-    assert not any(word in page for word in ("HIDDEN TESTS", "marked_instance", "5.5"))
+    assert not any(word in page for word in ("HIDDEN TESTS", "marked_instance", "most recent call"))
 
 
 @pytest.mark.exhaustive
