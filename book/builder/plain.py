@@ -81,7 +81,9 @@ class Converter:
             page = posixpath.normpath(posixpath.join(self.folder, target))
             return text or f"“{_page_title(page)}”"
         if role == "eq":
-            return f"({self._number(target)})" if target in self.equations else "its equation"
+            if target in self.equations:
+                return f"({self._number(target)})"
+            return f"(an equation of “{_labelled_titles()[target]}”)"
         if role in ("ref", "prf:ref"):
             return text or f"“{_labelled_titles().get(target, target)}”"
         return text or target
@@ -110,13 +112,16 @@ def _page_title(page: str) -> str:
 
 @cache
 def _labelled_titles() -> dict[str, str]:
-    """The title of each box and section that has a label, in any chapter."""
+    """The title of each labelled box and section, and of each labelled equation's chapter."""
     titles = {}
     for path in NOTEBOOKS.glob("*/*.ipynb"):
         text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
         boxes = re.findall(r"\{prf:\w+\} (.+)\n:label: (\S+)", text)
         titles |= {label: heading for heading, label in boxes}
         titles |= dict(re.findall(r"^\(([\w-]+)\)=\n+#+ (.*)", text, re.MULTILINE))
+        titles |= dict.fromkeys(
+            EQUATION_LABEL.findall(text), title(f"{path.parent.name}/{path.stem}")
+        )
     return titles
 
 

@@ -12,14 +12,15 @@ Everything here opens without a network. The notebooks need Python 3.11, 3.12 or
 library, which you install from this folder. The name `edalib` on PyPI belongs to another project.
 
 ```console
-$ python -m venv env
-$ source env/bin/activate
+$ python3 -m venv .venv
+$ . .venv/bin/activate
 $ pip install "{wheel}[lab]"
 $ jupyter lab
 ```
 
-On Windows, the second command is `env\\Scripts\\activate`. Open the notebooks from within
-JupyterLab. The first use of an algorithm compiles it, which takes some seconds.
+On Windows, use `py` for `python3`, and activate with `.venv\\Scripts\\activate`.
+Open the notebooks from within JupyterLab. The first use of an algorithm compiles it, which takes
+some seconds.
 
 | Slides | Lab notebook |
 | --- | --- |
