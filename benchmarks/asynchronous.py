@@ -8,6 +8,7 @@ import heapq
 import random
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import optuna
@@ -24,7 +25,7 @@ FUNCTIONS = [*range(1, 15), 17, 21]  # of BBOB: those that the default solves wi
 INSTANCES = range(11, 16)
 PRECISION = 1e-2
 BUDGET = 5000
-PEER_INSTANCES = 1
+PEER_PRECISIONS = np.array([10, 1, PRECISION])
 PEER_BUDGET = 600  # TPE's time per point grows with their number
 
 
@@ -79,43 +80,43 @@ def synchronous(problem, seed, target):
     return np.inf
 
 
-def without_waiting(ask, tell, problem, seed, target, budget):
-    """The time at which the target is reached, if `ask` gives each free worker a point."""
+def without_waiting(ask, tell, problem, seed, targets, budget):
+    """The time at which each target is reached, if `ask` gives each free worker a point."""
     rng = np.random.default_rng(seed)
+    times = np.full(len(targets), np.inf)
     running = []
     now = 0.0
     for number in range(budget + WORKERS):
         if number >= WORKERS:
             now, _, x, handle = heapq.heappop(running)
             value = problem(x)
-            if problem.sign * value <= problem.sign * target:
-                return now
+            times[np.isinf(times) & (problem.sign * value <= problem.sign * targets)] = now
+            if np.isfinite(times).all():
+                break
             tell(handle, value)
         heapq.heappush(running, (now + rng.lognormal(), number, *ask()))
-    return np.inf
+    return times
 
 
-def asynchronous(problem, seed, target):
-    budget = 4 * BUDGET  # about as much time as the synchronous run has
-    optimizer = Optimizer(
-        problem, seed=seed, batch=WORKERS, asynchronous=True, max_evaluations=10**6
-    )
+def asynchronous(problem, seed, targets, budget):
+    options = {"batch": WORKERS, "asynchronous": True, "max_evaluations": budget + WORKERS}
+    optimizer = Optimizer(problem, seed=seed, **options)
 
     def ask():
         (x,) = optimizer.ask(1)
         return x, x
 
-    return without_waiting(ask, optimizer.report, problem, seed, target, budget)
+    return without_waiting(ask, optimizer.report, problem, seed, targets, budget)
 
 
-def with_optuna(sampler, problem, seed, target):
-    trials = optuna.create_study(sampler=sampler)
+def with_optuna(sampler, problem, seed, targets, budget):
+    trials = optuna.create_study(sampler=sampler(seed=seed))
 
     def ask():
         trial = trials.ask()
         return np.array([trial.suggest_float(f"x{i}", -5, 5) for i in range(VARIABLES)]), trial
 
-    return without_waiting(ask, trials.tell, problem, seed, target, PEER_BUDGET)
+    return without_waiting(ask, trials.tell, problem, seed, targets, budget)
 
 
 def ratio_row(name, times):
@@ -135,35 +136,35 @@ def ratio_row(name, times):
 
 
 def times_on(cases):
-    rows = [
-        (name, seed, synchronous(problem, seed, target), asynchronous(problem, seed, target))
-        for name, problem, seed, target in cases
-    ]
+    rows = []
+    for name, problem, seed, target in cases:
+        # Four times the evaluations take about as much time as the synchronous run has.
+        (time_taken,) = asynchronous(problem, seed, np.array([target]), 4 * BUDGET)
+        rows.append((name, seed, synchronous(problem, seed, target), time_taken))
     return pd.DataFrame(rows, columns=["problem", "seed", "waiting", "not waiting"])
 
 
-def against_optuna(times):
+def against_optuna():
+    def times_of(optimiser):
+        seed = INSTANCES[0]
+        suite = [problems.bbob(f, VARIABLES, seed) for f in FUNCTIONS]
+        return np.array([optimiser(own, seed, PEER_PRECISIONS, PEER_BUDGET) for own in suite]).T
+
     samplers = {
-        "TPE": lambda seed: optuna.samplers.TPESampler(seed=seed, constant_liar=True),
-        "CMA-ES": lambda seed: optuna.samplers.CmaEsSampler(seed=seed),
+        "TPE": partial(optuna.samplers.TPESampler, constant_liar=True),
+        "CMA-ES": optuna.samplers.CmaEsSampler,
     }
-    times = times[times["seed"].isin(INSTANCES[:PEER_INSTANCES])]
-    horizon = PEER_BUDGET * np.exp(0.5) / WORKERS
+    our_times = times_of(asynchronous)
     for name, sampler in samplers.items():
-        theirs = np.array(
-            [
-                with_optuna(sampler(seed), problems.bbob(f, VARIABLES, seed), seed, PRECISION)
-                for f, seed in zip(times["problem"], times["seed"])
-            ]
-        )
-        ours = times["not waiting"].to_numpy()
-        ours = np.where(np.isinf(theirs) & (ours > horizon), np.inf, ours)
-        yield {
-            "Optuna's sampler": name,
-            "ours sooner": (ours < theirs).sum(),
-            "theirs sooner": (theirs < ours).sum(),
-            f"neither within {PEER_BUDGET} evaluations": (theirs == ours).sum(),
-        }
+        their_times = times_of(partial(with_optuna, sampler))
+        for precision, ours, theirs in zip(PEER_PRECISIONS, our_times, their_times):
+            yield {
+                "Optuna's sampler": name,
+                "target": precision,
+                "ours sooner": (ours < theirs).sum(),
+                "theirs sooner": (theirs < ours).sum(),
+                f"tied, or neither within {PEER_BUDGET} evaluations": (theirs == ours).sum(),
+            }
 
 
 def time_to_target():
@@ -182,7 +183,7 @@ def time_to_target():
     ]
     report("asynchronous_times", rows)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    report("asynchronous_peers", against_optuna(reals))
+    report("asynchronous_peers", against_optuna())
 
 
 if __name__ == "__main__":
