@@ -20,7 +20,6 @@ RELEASE = [
     preprocessors.ClearHiddenTests,
     preprocessors.ClearMarkScheme,
     preprocessors.ComputeChecksums,
-    preprocessors.CheckCellMetadata,
 ]
 
 
