@@ -158,6 +158,7 @@ def _eliminate(
                 stacked[v] = False
                 if not _is_simplicial(graph, v):
                     v = -1
+            adds_edges = v < 0
             while v < 0 or turn[v] < n:
                 v = orders[k, position]
                 position += 1
@@ -181,6 +182,12 @@ def _eliminate(
                     stack[top] = a
                     stacked[a] = True
                     top += 1
+            if simplicial and adds_edges:  # a new edge may complete a third variable's clique
+                for u in range(n):
+                    if turn[u] == n and not stacked[u] and _shared(graph, u, v) > 1:
+                        stack[top] = u
+                        stacked[u] = True
+                        top += 1
         # Only the clique of the first neighbour to follow v can lie inside v's own.
         for v in range(n):
             first = v
@@ -213,6 +220,15 @@ def _is_simplicial(graph: Array, v: int) -> bool:
                     return False
             bits &= bits - np.uint64(1)
     return True
+
+
+@jit(inline="always")
+def _shared(graph: Array, u: int, v: int) -> int:
+    """The number of variables that are in the sets of both u and v."""
+    count = 0
+    for word in range(graph.shape[1]):
+        count += popcount(graph[u, word] & graph[v, word])  # type: ignore[call-arg]
+    return count
 
 
 @jit(inline="always")

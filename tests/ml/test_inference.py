@@ -124,6 +124,21 @@ def test_taking_simplicial_variables_first_keeps_the_optimum_and_helps_other_ord
     assert eager.min() == plain.min() and eager.mean() < plain.mean()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_no_simplicial_variable_is_overlooked(seed):
+    network = random_network(30, max_parents=3, seed=seed)
+    plain, eager = (triangulation(network, simplicial=s) for s in (False, True))
+    for order in plain.space.sample(10, np.random.default_rng(seed)):
+        graph = nx.from_numpy_array(moral(network.parents))
+        taken = []
+        while graph:
+            simplicial = (v for v in graph if graph.degree(v) < 2 or nx.clustering(graph, v) == 1)
+            taken.append(next(simplicial, next(v for v in order if v in graph)))
+            graph.add_edges_from(permutations(graph[taken[-1]], 2))
+            graph.remove_node(taken[-1])
+        assert eager(order) == pytest.approx(plain(taken))
+
+
 def test_min_fill_adds_no_edge_to_a_tree_of_cliques():
     network = shaped([(0, 1), (0, 2), (0, 3), (1, 3), (3, 4), (3, 5)], range(2, 8))
     order = min_fill(moral(network.parents))
