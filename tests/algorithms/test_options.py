@@ -81,7 +81,7 @@ def test_passing_the_shown_defaults_gives_the_same_run():
 
 def test_the_optimizer_has_the_defaults_of_a_run():
     of_a_run = shown_defaults(edalib.minimize)
-    assert shown_defaults(Optimizer).items() <= of_a_run.items()
+    assert shown_defaults(Optimizer).items() - of_a_run.items() == {("planned", None)}
 
 
 def test_a_class_gets_the_descriptions_of_the_options_that_it_takes():

@@ -98,10 +98,9 @@ class WarpedProcess:
         unexplained = np.maximum(2 - np.square(projected).sum(axis=1), JITTER**2)
         return projected @ (self.root @ self.targets), np.sqrt(self.variance * unexplained)
 
-    def log_improvement(self, points: Array, daring: float = 1.0) -> Array:
-        """The log of the expected improvement, with the standard deviations times `daring`."""
+    def log_improvement(self, points: Array) -> Array:
+        """The log of the expected improvement."""
         mean, deviation = self.predict(points)
-        deviation = daring * deviation
         z = np.maximum((self.targets.min() - mean) / deviation, -1e4)
         # The improvement is deviation (φ(z) + z Φ(z)). For negative z, φ(z) is taken out.
         low = np.minimum(z, 0)

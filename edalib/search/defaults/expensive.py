@@ -1,6 +1,7 @@
 """The default for a small budget: Bayesian optimisation, and another search if the run goes on."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,14 +10,13 @@ from edalib.models.mixed.warped_process import WarpedProcess
 from edalib.models.sampling import universal_sample
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
-from edalib.search.wrappers.base import Wrapper, with_migrants
+from edalib.search.wrappers.base import Wrapper, grown, with_migrants
 from edalib.search.wrappers.warm_start import start_from
 from edalib.spaces import Integer, Mixed, Real
-from edalib.support.checks import check_nonnegative, flag, whole
+from edalib.support.checks import whole
 from edalib.task import Task
 
 FIRST_POINTS = 5
-MIN_DARING = 0.05
 # The EDA that maximises the expected improvement
 ROUNDS = 5
 DRAWS = 80  # in each round
@@ -39,12 +39,6 @@ class BayesianOpening(Wrapper):
         The search that takes over.
     evaluations
         The number of known points at which it does.
-    locality
-        The penalty on the log improvement for a step across the space, at the end of the budget.
-        It grows from 0, and is proportional to the squared distance from the best point.
-    cooling
-        Shrink the process's standard deviations to nearly 0 over the second half of the budget,
-        since what is learned there can hardly be used.
 
     Examples
     --------
@@ -55,14 +49,10 @@ class BayesianOpening(Wrapper):
     """
 
     evaluations: int = 100
-    locality: float = 120.0
-    cooling: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         whole("evaluations", self.evaluations)
-        check_nonnegative("locality", self.locality)
-        flag("cooling", self.cooling)
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
@@ -85,15 +75,17 @@ class BayesianOpening(Wrapper):
 
         cube: _Cube = state.memory
         model = state.model.fit(cube.coordinates(known.points), known.walled())
-        spent = len(known) / min(task.budget, self.evaluations)
         process = model
         points: list[Points] = []
         for _ in range(task.batch):
             if points:  # the points of a batch keep away from one another
                 process = process.believing(cube.coordinates(points[-1]))
-            points.append(self._most_promising(process, cube, known, spent, rng))
+            points.append(self._most_promising(process, cube, known, rng))
         told = yield np.vstack(points).astype(task.space.dtype)
         return State(task, known + told, model, cube)
+
+    def grown(self, state: State, factor: float) -> Self:
+        return replace(self, search=grown(self.search, state.inner or state, factor))
 
     def receive(self, state: State, migrants: Population, rng: Rng) -> State:
         if state.inner:
@@ -101,19 +93,15 @@ class BayesianOpening(Wrapper):
         return with_migrants(state, migrants)
 
     def _most_promising(
-        self, process: WarpedProcess, cube: "_Cube", known: Population, spent: float, rng: Rng
+        self, process: WarpedProcess, cube: "_Cube", known: Population, rng: Rng
     ) -> Points:
-        """The (1, n) point of greatest merit, when this fraction of the budget has been spent."""
-        spent = spent if spent <= 1 else 0.5  # a run that outlives its plan has no known end
-        daring = min(1, 2 * (1 - spent) + MIN_DARING) if self.cooling else 1
-        best = process.points[process.targets.argmin()]
+        """The new point, of shape (1, n), whose expected improvement is greatest."""
         seen = {row.tobytes() for row in process.points}
 
         def rated(points: Points) -> Population:
-            """The points that are new, with minus their merits as their values."""
+            """The points with costs: minus the log improvement, or infinity if they are not new."""
             rows = cube.coordinates(points)
-            distances = np.square(rows - best) @ ~cube.is_label / len(best)
-            costs = self.locality * spent * distances - process.log_improvement(rows, daring)
+            costs = -process.log_improvement(rows)
             for i, key in enumerate(map(np.ndarray.tobytes, rows)):
                 costs[i] = np.inf if key in seen else costs[i]
                 seen.add(key)

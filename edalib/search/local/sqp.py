@@ -17,6 +17,7 @@ from edalib.search.tolerances import EPSILON
 from edalib.search.wrappers.base import TakesNoMigrants
 from edalib.search.wrappers.external import External, Objective
 from edalib.spaces import Integer, Mixed, Real, Space
+from edalib.support.checks import flag
 from edalib.task import Task
 
 # Lengths are fractions of the variables' ranges.
@@ -62,6 +63,9 @@ class SQP(TakesNoMigrants):
 
     to_beat: float = inf
     integers: bool = True
+
+    def __post_init__(self) -> None:
+        flag("integers", self.integers)
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)

@@ -54,6 +54,11 @@ SEARCHES = {
     "Pyramid": (algorithms.p3(), BITS),
     "ProbingPyramid": (algorithms.probing_p3(), BITS),
     "Screening": (algorithms.screened_annealing(), ORDERS),
+    "ShrinkingDE": (search.ShrinkingDE(), REALS),
+    "GrowingCMA": (search.GrowingCMA(explorer=search.CMA()), REALS),
+    "SQP": (search.SQP(), REALS),
+    "AdditiveDescent": (search.AdditiveDescent(), BITS),
+    "ConstrainedRelay": (search.ConstrainedRelay(relaxed=None, explorer=search.CMA()), REALS),
 }
 BREEDERS = list(SEARCHES)[:9]  # those that breed from a population
 
@@ -74,6 +79,9 @@ WRAPPERS = {
         space,
     ),
     "KeepFeasible": lambda inner, space: (KeepFeasible(inner, unconstrained(space)), space),
+    "BayesianOpening": lambda inner, space: (
+        space is REALS and (search.BayesianOpening(inner, evaluations=6), space)
+    ),
     "Flattened": lambda inner, space: (search.Flattened(inner, space), space),
     "GuidedJump": lambda inner, space: space.kind != "mixed" and (search.GuidedJump(inner), space),
     "RandomKeys": lambda inner, space: space is REALS and (search.RandomKeys(inner), ORDERS),
@@ -127,6 +135,7 @@ def test_every_wrapper_and_search_of_the_package_is_tried():
     searches = {name for name in kinds if issubclass(getattr(search, name), search.Search)}
     # GuidedLocalSearch needs a problem's own moves, Episodic is EDA, and Polishing a Hybrid.
     others = {"Search", "GuidedLocalSearch", "Episodic", "Polishing"}
+    others |= {"ScreenedFront", "AugmentedLagrangian"}  # they need objectives and constraints
     assert searches - {*WRAPPERS, *SEARCHES} == others
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edalib.models.base import updated
 from edalib.population import Array, Points, Population, Rng
 from edalib.search.base import Asking, State
 from edalib.search.defaults.real.explorers import (
@@ -31,9 +30,7 @@ WINDOW_GENERATIONS = 2
 SIGNIFICANCE = 2.0  # standard errors by which a window must be better than the one before
 REPEATED = 30  # points that are evaluated twice to measure the noise
 FEWEST_REPEATED = 5  # a surrogate that needs fewer evaluations than this ranks well enough
-# The rank correlation between their two values, below which the population or the steps grow:
-GROW_BELOW = 0.45
-WIDEN_BELOW = 0.3
+GROW_BELOW = 0.45  # the rank correlation between their two values, below which the population grows
 
 
 class _Memory(NamedTuple):
@@ -47,12 +44,11 @@ class _Memory(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GrowingCMA(TakesNoMigrants):
-    """CMA-ES for noisy values, whose population and steps grow when the noise stalls it.
+    """CMA-ES for noisy values, whose population grows when the noise stalls it.
 
     When the values stop falling, some points are evaluated again. If their two rankings disagree,
-    the population grows, which averages the noise out. If they are all but unrelated, the steps
-    grow too, which makes the true differences larger. The recommendation is the model's mean. A run
-    that converges in spite of the noise is followed by another.
+    the population grows, which averages the noise out. The recommendation is the model's mean. A
+    run that converges in spite of the noise is followed by another.
 
     Parameters
     ----------
@@ -61,13 +57,10 @@ class GrowingCMA(TakesNoMigrants):
         loses any surrogate if the budget is above 1,000 evaluations per variable.
     growth
         The factor by which the population grows.
-    widening
-        The factor by which the steps grow.
     """
 
     explorer: CMA
     growth: float = 2.0
-    widening: float = 2.0
 
     def start(self, task: Task, rng: Rng) -> Asking[State]:
         task.need_one_objective(self)
@@ -107,16 +100,12 @@ class GrowingCMA(TakesNoMigrants):
         if len(first) < FEWEST_REPEATED:
             return inner, memory
         second = yield first.points
-        agreement = _rank_correlation(first, second)
-        drowned = agreement < GROW_BELOW
+        drowned = _rank_correlation(first, second) < GROW_BELOW
         memory = memory._replace(evaluations=memory.evaluations + len(first), drowned=drowned)
         if not drowned:
             return inner, memory
-        model = inner.model
-        if agreement < WIDEN_BELOW:
-            model = updated(model, σ=self.widening * model.σ, factor=self.widening * model.factor)
         size = self._grown(task, memory)
-        inner = replace(inner, model=model, memory=inner.memory._replace(size=size))
+        inner = replace(inner, memory=inner.memory._replace(size=size))
         return inner, memory._replace(size=size, before=memory.window)
 
     def _sized(self, task: Task, size: int) -> CMA:
