@@ -66,7 +66,7 @@ def test_markup_becomes_what_jupyter_shows(builder):
     notebook = v4.new_notebook(cells=[prose(text)])
     body, references = builder("plain").in_plain_markdown(notebook, "part/one").cells
     assert body.source.splitlines()[0] == (
-        "Pelikan et al. (2002) link bits in “Notation and glossary”; see (2)."
+        "Pelikan et al. (2002a) link bits in “Notation and glossary”; see (2)."
     )
     assert "y\n\\tag{2} $$\n**Algorithm: UMDA**\n\n1. Count." in body.source
     assert "A survey of optimization" in references.source

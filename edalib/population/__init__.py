@@ -246,7 +246,7 @@ class Population:
         return np.where(self.violations > 0, np.inf, np.fmin(self.values[:, 0], np.inf))
 
     def order(self, *tiebreaks: Array) -> Array:
-        """The indices from best to worst: by violation, then by cost, with NaN last.
+        """The indices from best to worst: by violation, then by cost, where NaN is the worst cost.
 
         Parameters
         ----------

@@ -271,7 +271,8 @@ class Claim:
         weakest = found.weakest()
         needs = effects.to_decide(weakest, found.even, inf, found.unit, found.even + found.margin)
         evidence = Evidence("better", *weakest, found.even, inf)
-        return self._judged(found.stated("better"), str(found), holds, fails, needs, evidence)
+        ours = found.described(found.weakest())
+        return self._judged(found.stated("better"), ours, holds, fails, needs, evidence)
 
     def alike(self, comparisons: pd.DataFrame, margin: float | None = None) -> Self:
         """Judge by an equivalence test that `first` and each rival differ by less than `margin`.
@@ -388,7 +389,8 @@ class Claim:
         farthest = found.farthest(low, high)
         needs = effects.to_decide(farthest, low, high, found.unit)
         evidence = Evidence(rule, *farthest, low, high)
-        return self._judged(found.stated(rule), str(found), holds, fails, needs, evidence)
+        ours = found.described(farthest)
+        return self._judged(found.stated(rule), ours, holds, fails, needs, evidence)
 
     def _require_published(self, verdict: str) -> None:
         if self.kind != "published":

@@ -102,11 +102,12 @@ class Effects:
         }[rule]
         return f"ahead in {bound} of pairs of runs"
 
-    def __str__(self) -> str:
+    def described(self, deciding: Interval) -> str:
+        """In words. Of many rivals only the one with the effect `deciding` is shown."""
         pairs = self.pairs.reset_index(drop=True)
         if len(pairs) <= MOST_RIVALS_LISTED:
             return "; ".join(self._describe(row) for _, row in pairs.iterrows())
-        weakest = pairs.loc[self._limits()[:, 1].argmin()]
+        weakest = pairs.loc[list(pairs["effect"]).index(deciding)]
         counts = f"better in {self.gains().sum()} and worse in {self.losses().sum()}"
         lost = dict.fromkeys(problem for own in pairs["losses"] for problem in own)
         text = f"{counts} of {len(pairs)} comparisons; the weakest: {self._effect(weakest)}"
