@@ -245,7 +245,8 @@ def losing_a_value() -> Question:
         - (d) No probability can exceed ${selected + count}/{selected + 2 * count}$ [1], so the
           optimum has at most that to the power {n}, which is {perfect:.4f} [1]. No value is lost,
           but even the best model gets {n * floor:.1f} bits wrong on average. The correction is too
-          strong for so small an $N$; a smaller count or a larger population is better [1].
+          strong for so small an $N$; it is better to add less than 1 to each count, or to
+          select more individuals [1].
         """,
     )
 

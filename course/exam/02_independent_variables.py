@@ -84,7 +84,7 @@ def speed_of_pbil() -> Question:
         - (c) It could not, since the selected frequency is already as high as it can be [1]. The
           small rate protects against drift: a neutral bit's lifetime is of the order of
           $\mu/\alpha^2$ with $\mu$ solutions selected, while this time grows only as
-          $1/\alpha$ [1].
+          $1/\alpha$. The mark is for naming drift, and does not need these orders [1].
         """,
     )
 
@@ -143,8 +143,9 @@ def drift_of_the_compact_ga() -> Question:
           $p(1 - p)$ is multiplied by $1 - 2/K^2$ in each step. [3 marks]
         - (c) With $K = {size}$, and starting from $p = 1/2$, what is the expected diversity after
           {steps} steps? [1 mark]
-        - (d) About how many times as long does the bit last if $K$ is multiplied by {factor}? What
-          if UMDA's population is? [2 marks]
+        - (d) By about what factor does the number of steps until a value is lost grow, if $K$ is
+          multiplied by {factor}? By what factor does UMDA's number of generations until then grow,
+          if its population is multiplied by {factor}? [2 marks]
         """,
         answer=rf"""
         - (a) It rises if the winner has 1 and the loser 0, with probability $p(1 - p)$, and falls

@@ -174,7 +174,8 @@ def effect_and_rank_test() -> Question:
           [2 marks]
         - (b) Find the exact two-sided p-value of the Mann–Whitney test, by counting. [4 marks]
         - (c) A report concludes that "P and Q perform equally well". Comment, with the help of the
-          smallest p-value that these numbers of runs could give. [2 marks]
+          smallest p-value that these numbers of runs could give, and the usual level of 0.05.
+          [2 marks]
         """,
         answer=rf"""
         - (a) The failure ranks behind every success [1]. P is ahead in {ahead} of the {pairs}
@@ -207,7 +208,8 @@ def several_tests() -> Question:
 
         - (a) If the algorithms were identical, how probable would at least one $p < {level}$ be
           among {tests} independent tests? [1 mark]
-        - (b) Apply Holm's correction. On which problems is the difference significant? [4 marks]
+        - (b) Apply Holm's correction. On which problems is the difference significant at the level
+          0.05? [4 marks]
         - (c) Is the difference necessarily largest on problem {order[0] + 1}? [1 mark]
         """,
         answer=rf"""

@@ -177,8 +177,9 @@ def two_scores() -> Question:
 
         1. In the K2 score, a context with $a$ zeros and $b$ ones contributes
            $\ln [a!\, b! / (a + b + 1)!]$. Find the gain of the arc $x_1 \to x_2$. (4 marks)
-        2. BIC is the log-likelihood, less $\frac12 \ln N$ for each probability in the tables. Find
-           the gain of the same arc under BIC. (4 marks)
+        2. BIC is the log-likelihood, less $\frac12 \ln N$ for each free probability in the tables,
+           where $N$ is the number of selected solutions.
+           Find the gain of the same arc under BIC. (4 marks)
         3. K2 has no term for a penalty. Why does it not simply accept every arc, as the
            log-likelihood would? (2 marks)
         """,
@@ -231,8 +232,9 @@ def greedy_search() -> Question:
         | Gain | {" | ".join(f"${gain}$" for gain in gains.values())} |
 
         1. Which listed arcs are illegal, and why? Which arc is added next? (3 marks)
-        2. Which gains must then be computed again, and which listed arc becomes illegal? (2 marks)
-        3. How many probabilities do the network's tables hold after this addition? (1 mark)
+        2. Which gains must then be computed again, and which other listed arc becomes illegal?
+           (2 marks)
+        3. How many free probabilities do the network's tables hold after this addition? (1 mark)
         """,
         answer=rf"""
         1. Illegal are {illegal} (2 marks). The legal arc with the greatest gain is
@@ -277,7 +279,8 @@ def reading_linkage() -> Question:
         | --- | --- |
         {rows}
 
-        1. Find the majority graph, its precision and its recall. (4 marks)
+        1. Find the edges that more than half of the networks have, and their precision and recall.
+           An edge is true if its two bits share a term of $f$. (4 marks)
         2. A colleague concludes from the last network that the bits do not interact. Give a better
            explanation. (2 marks)
         3. Suppose that you did not know $f$. How would you test whether the edge
