@@ -160,8 +160,8 @@ def travel() -> Question:
         2. To what value does $\mu$ converge? (2 marks)
         3. Treating the slope as endless, what first $\sigma$ would just carry $\mu$ to
            {optimum}? (1 mark)
-        4. By what constant must each fitted variance be multiplied for the steps not to shrink? Why
-           is a constant a poor remedy in general? (3 marks)
+        4. What is the least constant by which each fitted variance can be multiplied for the steps
+           not to shrink? Why is a constant a poor remedy in general? (3 marks)
         """,
         answer=rf"""
         1. The mean moves by ${step:.2f}\sigma$, and $\sigma$ is multiplied by {shrink} (1 mark).
@@ -240,7 +240,8 @@ def amalgam_step() -> Question:
         1. Find the offspring that $z = {vector(z)}$ gives, before and after the anticipated mean
            shift of $2c\,(\mu - \mu')$. (2 marks)
         2. The generation's improvements are {vectors(improvements)}. Find the standard-deviation
-           ratio, and the new $c$. The multiplier changes by factors of 0.9. (4 marks)
+           ratio, and the new $c$. The ratio's threshold is 1, and the multiplier changes by factors
+           of 0.9. (4 marks)
         3. How many generations without an improvement would then bring $c$ back to 1? (1 mark)
         4. Why is only a part of the offspring shifted? (2 marks)
         """,

@@ -124,7 +124,7 @@ def first_range() -> Question:
         1. How many evaluations should the printed protocol take? (3 marks)
         2. The paper's mean final values in three cells are
            {", ".join(map(_scientific, final_values))}. What target do they suggest, and
-           how many generations should that take? (2 marks)
+           how many generations after the first population should that take? (2 marks)
         3. The paper reports {published:,} evaluations on Sphere. What first range would explain
            the rest of the difference? (3 marks)
         4. With both changes your program matches this cell. What is its verdict, and how would
@@ -214,7 +214,8 @@ def digits() -> Question:
 
         1. Show that the squares of $R$ numbers with the mean $m$ and the standard deviation $s$
            sum to $(R - 1) s^2 + R m^2$. (2 marks)
-        2. Which of the two populations fits the results? (3 marks)
+        2. For each population, test whether the runs' lengths in generations have a whole sum, and
+           a whole sum of squares. Which population fits the results? (3 marks)
         3. Recover the length of each run, in generations. (1 mark)
         4. Does this prove what the population was? (1 mark)
         """,
