@@ -88,7 +88,8 @@ def mallows_fit() -> Question:
 
         1. Find the centre by Borda's rule. (2 marks)
         2. Find the mean Kendall distance of the orders from it. (2 marks)
-        3. In the generalised model, $V_2$ is 0 or 1, with $P(V_2 = v) \propto e^{{-\theta_2 v}}$.
+        3. Let $V_2$ be 1 if an order reverses the centre's last two items, and 0 otherwise. In the
+           generalised Mallows model, $P(V_2 = v) \propto e^{{-\theta_2 v}}$.
            Find the $\theta_2$ at which its mean equals the observed mean. (3 marks)
         4. Why does an EDA put a cap on $\theta_2$? (1 mark)
         """,
@@ -133,7 +134,8 @@ def histograms() -> Question:
         A population of round trips through five cities holds {", ".join(orders)}. Ignore the bias.
 
         1. Give the counts of the node histogram for the first position. (1 mark)
-        2. Give the rows of the edge histogram for A, B and C. (3 marks)
+        2. Give the rows of the edge histogram for A, B and C, as counts. An edge has no
+           direction, and a trip returns to its start. (3 marks)
         3. A sample of the edge histogram starts at A. How probable is {walk}? (3 marks)
         4. Which of the individuals are the same trip? Use this to say which histogram suits the
            problem. (2 marks)
@@ -180,7 +182,8 @@ def guided_mutation() -> Question:
            (2 marks)
         3. Repair the proposal {{{_listed(sorted(visits[0]))}}}, visiting it in the order
            {_listed(visits[0])}, and then the other vertices in rising order. Do the same for the
-           order {_listed(visits[1])}. (2 marks)
+           order {_listed(visits[1])}. Repair starts from the empty set, and keeps each vertex that
+           is joined to all those kept so far. (2 marks)
         4. What happens to guided mutation as $p$ approaches the best clique? Name a part of EA/G
            that counters this. (2 marks)
         """,
@@ -236,15 +239,17 @@ def penalties() -> Question:
         1. Find the cost, and show that no swap of two departments lowers it. (4 marks)
         2. A department's part of the cost is that of all the loads that it sends or receives. Find
            the three parts. (1 mark)
-        3. Guided local search has the weight $\lambda = {weight}$, and no penalties yet. Follow it
-           until it makes a swap. (4 marks)
+        3. Guided local search has the weight $\lambda = {weight}$, and no penalties yet. At a
+           local optimum, it adds one penalty to the department with the greatest utility, which is
+           its part divided by one more than its penalties. Each penalty costs $\lambda$ while that
+           department stays at that site. Follow the search until it makes a swap. (4 marks)
         4. Why does the search keep a record of the best layout by the true cost? (1 mark)
         """,
         answer=rf"""
         1. The cost is {" + ".join(str(term) for term in terms[terms > 0])} = {terms.sum()}
            (1 mark). Each swap raises it: {swaps} (1 mark each).
         2. They are {_listed(parts)} (1 mark).
-        3. A utility is a part divided by one more than its penalties (1 mark). The utilities, and
+        3. The first utilities are the parts themselves (1 mark). The utilities, and
            the penalties that follow, are: {"; then ".join(history)} (1 mark). A swap sheds the
            penalties of both its departments, so the three swaps would now change the penalised
            cost by {_listed(changes.values())} (1 mark). Departments {i + 1} and {j + 1} are swapped
@@ -284,7 +289,8 @@ def ablation() -> Question:
         {rows}
 
         1. Find the effect size $A$ of the hybrid against the long search, of restarts against the
-           long search, and of the hybrid against restarts. A tie counts a half. (3 marks)
+           long search, and of the hybrid against restarts. It is the fraction of all pairs of runs
+           in which the first variant is better, and a tie counts a half. (3 marks)
         2. A paper shows only the first comparison, and credits the model. What is wrong? (2 marks)
         3. With many more runs, the third effect has the 95% interval {low} to {high}. Is the hybrid
            shown to be better? Are the two shown to be alike, within 0.4 to 0.6? (2 marks)

@@ -142,8 +142,8 @@ def fronts_and_crowding() -> Question:
         {table(["Individual", *names], ["$f_1$", *values[:, 0]], ["$f_2$", *values[:, 1]])}
 
         1. Sort the individuals into fronts. (3 marks)
-        2. Compute the crowding distances in the first front. Which {kept} individuals are
-           selected? (4 marks)
+        2. Compute the crowding distances in the first front, dividing each gap by that objective's
+           range over the front. Which {kept} individuals are selected? (4 marks)
         3. In another problem, each individual has {objectives} values that are independent
            continuous random numbers. How probable is it that one given individual dominates
            another? What does that mean for this ranking? (2 marks)
@@ -217,7 +217,8 @@ def mixed_model() -> Question:
     logarithms = np.log10(rates)
     threshold = 1e-3
     z = (np.log10(threshold) - logarithms.mean()) / logarithms.std()
-    edges = (np.array([0.5, 1.5]) - codes.mean()) / codes.std()
+    z = round(z, 2)  # as it is looked up in a table
+    edges = np.round((np.array([0.5, 1.5]) - codes.mean()) / codes.std(), 2)
     glass = np.diff(norm.cdf(edges)).item()
     assert frequencies[1] == 0 and glass > 1 / 3
     normal = "; ".join(rf"$\Phi({own:.2f}) = {norm.cdf(own):.3f}$" for own in [*edges, z])
@@ -235,7 +236,7 @@ def mixed_model() -> Question:
         1. Fit a product of frequencies for the material and a normal distribution for the
            decimal logarithm of the rate. (3 marks)
         2. How probable is an offspring of steel with a rate below {threshold}? (2 marks)
-        3. A colleague numbers the materials 0, 1 and 2 in the order above, fits a normal
+        3. A colleague numbers the materials 0 (copper), 1 (glass) and 2 (steel), fits a normal
            distribution, and rounds its samples. How probable is glass? Comment. (3 marks)
         4. Name something that the model of part 1 can never learn. (1 mark)
         """,

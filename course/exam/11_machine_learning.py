@@ -92,7 +92,8 @@ def searching_subsets() -> Question:
         {table(["Subset", *large], ["Accuracy", *map(scores.get, large)])}
 
         1. Give the whole path of forward selection and that of backward elimination, and the best
-           subset on each. Why do they differ? (5 marks)
+           subset on each. Go on even where the accuracy falls, until all the features are in or
+           only one is left. Why do the results differ? (5 marks)
         2. UMDA has the population {", ".join(population)}, and selects the better half. Give its
            new probabilities, and the probability that an offspring is the best subset. (4 marks)
         3. Should {scores[best]}% be reported as the accuracy of that subset's classifier? (1 mark)
@@ -241,8 +242,9 @@ def scoring_an_arc() -> Question:
         2. Without calculating, say how much the opposite arc would gain. Why does that trouble a
            hill climber on a larger network? (2 marks)
         3. For {variables} variables, how many solutions has the encoding with one bit for each
-           arc, and how many has the encoding by orders? An EDA on orders beats hill climbing:
-           which further experiment shows whether its model deserves credit? (2 marks)
+           ordered pair of variables, cycles included, and how many has the encoding by orders?
+           An EDA on orders beats hill climbing: which further experiment shows whether its model
+           deserves credit? (2 marks)
         """,
         answer=rf"""
         1. A parameter costs $\frac12 \log {cases} = {price:.3f}$ (1 mark). Without a parent, the
@@ -293,7 +295,7 @@ def mending_a_study() -> Question:
            and report the mean (1 mark).
         3. It is fitted to ${training} \times {inner - 1}/{inner} = {fitted}$ patients (1 mark).
            There are ${outer} \times ({budget} \times {inner} + 1) = {fits}$ fits, which take
-           {fits * seconds / 60:.0f} minutes (1 mark).
+           {fits * seconds / 60:.0f} minutes (1 mark, with or without the final fit of each fold).
         4. Random search with the same objective and budget tests whether the EDA's model
            contributes anything (1 mark). The usual method, such as forward selection or the
            filter alone, tests whether this search is worth its cost (1 mark).
