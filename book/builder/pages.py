@@ -27,6 +27,7 @@ RESULTS = Path("data/results")
 CHAPTERS = Path("book/chapters")
 # Figures have twice the pixels that they take on a page, for phones and for the slides.
 KERNEL = ["--log-level=CRITICAL", "--InlineBackend.figure_formats=retina"]
+QUIET = {"progress_bar": False, "extra_arguments": KERNEL}
 MADE_BY = {
     "quick": "with few runs and without the largest sizes; a *recorded verdict* is the full run's",
     "paper": "at full protocol",
@@ -84,9 +85,7 @@ def execute(name: str, parameters: dict[str, object]) -> None:
         sys.exit(f"{source} has no parameter {min(unknown)!r}; it has {', '.join(known)}")
     start = monotonic()
     try:
-        notebook = papermill.execute_notebook(
-            source, None, parameters, progress_bar=False, extra_arguments=KERNEL.copy()
-        )
+        notebook = papermill.execute_notebook(source, None, parameters, **QUIET)
     except papermill.PapermillExecutionError as error:
         sys.exit(f"{source} failed:\n{error}")
     seconds = monotonic() - start
