@@ -87,7 +87,8 @@ def _import(name: str, thing: Any, home: Any) -> str:
 def _page(module: str, name: str, thing: Any) -> str:
     directive = f".. autofunction:: {name}"
     if isclass(thing):
-        directive = f".. autoclass:: {name}\n   :members:\n   :exclude-members: set_fit_request"
+        foreign = "set_fit_request, dumps"  # scikit-learn's and pickle's
+        directive = f".. autoclass:: {name}\n   :members:\n   :exclude-members: {foreign}"
     title = f"{module}.{name}".removeprefix("edalib.")
     return PAGE.format(title=title, rule="=" * len(title), module=module, directive=directive)
 
