@@ -11,6 +11,8 @@ from pathlib import Path
 import papermill
 from builder.pages import NOTEBOOKS, QUIET, RESULTS, chosen, for_each
 
+from edalib.study import Records
+
 OUTCOME = re.compile(r"^[\w-]+: (exact|consistent|untested|skipped|differs), .*", re.MULTILINE)
 
 
@@ -21,7 +23,7 @@ def main() -> None:
     arguments = parser.parse_args()
     os.chdir(Path(__file__).resolve().parents[1])
 
-    wanted = [name for name in chosen(arguments.only) if (RESULTS / name / "records.csv").exists()]
+    wanted = [name for name in chosen(arguments.only) if len(Records(RESULTS / name).index())]
     profile = "verify-quick" if arguments.quick else "verify"
     results = sum(for_each(partial(verify, profile=profile), wanted, side_by_side=True), Counter())
     print("Experiments:", ", ".join(f"{count} {result}" for result, count in results.most_common()))

@@ -42,6 +42,8 @@ FAULTS = r"""() => {
     ];
 }"""
 
+expect.set_options(timeout=30_000)  # a long chapter loads slowly on a busy machine
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -183,8 +185,9 @@ def test_the_scoreboard_is_filtered_and_leads_to_a_claims_own_row(browser, width
         page.reload()  # the address keeps the choices
         expect(page.locator(".count")).to_contain_text(f"of {len(wanted)} claims")
         page.locator(".filtered tbody tr:visible a").first.click()
+        page.wait_for_url("**/chapters/gaussian/*")
         expect(page.locator("tr:target")).to_contain_text(wanted["claim"].iloc[0])
-        expect(page.locator("tr:target")).to_be_in_viewport(timeout=30_000)
+        expect(page.locator("tr:target")).to_be_in_viewport()
 
 
 def test_a_table_gives_its_csv_and_a_figure_enlarges_on_a_phone(browser):

@@ -72,10 +72,20 @@ function addEnlarger(image) {
   image.after(element("button", { type: "button", className: "enlarge", onclick: enlarge }, "Enlarge"));
 }
 
-function addScrollCue(box) {
-  const cue = element("p", { className: "scroll-cue", hidden: true }, "Scroll sideways for more columns →");
-  box.before(cue);
+function addScrollCue(box, text) {
+  const cue = element("p", { className: "scroll-cue", hidden: true }, text);
+  (box.closest("div.math") ?? box).before(cue);
   new ResizeObserver(() => (cue.hidden = box.scrollWidth <= box.clientWidth + 1)).observe(box);
+}
+
+// Or a comma after a formula could begin the next line.
+function bindPunctuation(formula) {
+  const after = formula.nextSibling;
+  if (after?.nodeType !== Node.TEXT_NODE || !/^[,.;:)]/.test(after.data)) return;
+  after.splitText(1);
+  const bound = element("span", { className: "unbroken" });
+  formula.before(bound);
+  bound.append(formula, after);
 }
 
 // A link from the scoreboard may lead to a row of a folded table.
@@ -88,11 +98,26 @@ function revealTarget() {
   target.scrollIntoView({ block: "center", behavior: "instant" });
 }
 
+function inArticle(selector) {
+  return document.querySelectorAll(`article :is(${selector})`);
+}
+
 document.addEventListener("DOMContentLoaded", () => {
-  const all = (selector) => document.querySelectorAll(`article :is(${selector})`);
-  all(".animation").forEach(addPlayer);
-  all("img:not(.animation img)").forEach(addEnlarger);
-  all(".results, .pst-scrollable-table-container").forEach(addScrollCue);
+  inArticle(".animation").forEach(addPlayer);
+  inArticle("img:not(.animation img)").forEach(addEnlarger);
+  inArticle("span.math").forEach(bindPunctuation);
+  for (const box of inArticle(".results, .pst-scrollable-table-container")) {
+    addScrollCue(box, "Scroll sideways for more columns →");
+  }
+  for (const cell of inArticle(".results td")) {
+    if (/^-?[\d.]+e-\d+$/.test(cell.textContent)) cell.classList.add("unbroken");
+  }
 });
-window.addEventListener("load", () => Promise.resolve(window.MathJax?.startup?.promise).then(revealTarget));
+window.addEventListener("load", async () => {
+  await window.MathJax?.startup?.promise;
+  for (const formula of inArticle("mjx-container[display]")) {
+    addScrollCue(formula, "Scroll sideways for the rest →");
+  }
+  revealTarget();
+});
 window.addEventListener("hashchange", revealTarget);

@@ -55,7 +55,7 @@ class Part:
     def conclusions(self) -> str:
         """Each chapter that judges claims: its question and its finding `in_short`, as Markdown."""
         return "\n\n".join(
-            f"**{_link(chapter)}.** {chapter.question()}\n\n{chapter.findings()['in_short']}"
+            f"**{_link(chapter)}**\\\n{chapter.question()}\n\n{chapter.findings()['in_short']}"
             for chapter in self.chapters()
             if "in_short" in chapter.findings() and not chapter.claims().empty
         )
@@ -113,8 +113,8 @@ class Part:
 
     def bars(self) -> Axes:
         """A new figure of the `counts`, with a bar for each chapter."""
-        counts = self.counts().rename(index=lambda link: fill(link.text, 40))
-        ax = plt.figure(figsize=(7, 1 + 0.42 * len(counts))).add_subplot()
+        counts = self.counts().rename(index=lambda link: fill(link.text, 48))
+        ax = plt.figure(figsize=(7, 1 + 0.46 * len(counts))).add_subplot()
         colours = list(COLOURS.values())
         counts.iloc[::-1].plot.barh(stacked=True, color=colours, ax=ax, legend=False, width=0.7)
         ax.set(xlabel="published claims and table cells", ylabel="")
