@@ -30,6 +30,7 @@ sphinx:
   config:
     bibtex_reference_style: author_year
     nb_output_stderr: remove-warn  # a warning in a notebook fails the build
+    nb_merge_streams: true
     nb_render_markdown_format: myst  # findings are prose, and may hold mathematics
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

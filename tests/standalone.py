@@ -23,7 +23,7 @@ CHANGED = {  # one chapter of each part, with other parameters
     "gaussian/2_tables": {"runs": 3, "dimensions": [10]},
     "copula/3_normal": {"runs": 3},
     "hybrids/4_assignment": {"runs": 3},
-    "learning/06_objectives": {"runs": 3},
+    "learning/13c_improving_naive_bayes": {"runs": 1},
     "today/3_orderings": {"runs": 3},
 }
 

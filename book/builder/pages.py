@@ -188,6 +188,8 @@ def stamp(name: str, parameters: dict[str, object]) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 1.5:
+        return "a second"
     return f"{seconds:.0f} seconds" if seconds < 100 else f"{seconds / 60:.0f} minutes"
 
 

@@ -76,7 +76,7 @@ def test_a_students_lab_has_its_checks_and_no_solution_or_markup(packs, lab):
     cells = packs("labs").unsolved(lab).cells
     given = "\n".join(cell.source for cell in cells)
     solutions = re.findall(r"BEGIN SOLUTION.*?\n(.*?)\n[^\n]*END SOLUTION", written, re.DOTALL)
-    assert given.count("# Your code here") + given.count("*Your answer here.*") == len(solutions)
+    assert given.count("# Your code here\n") + given.count("*Your answer here.*") == len(solutions)
     assert not re.search(r"SOLUTION|\{[a-z:]+\}`", given)
     assert sum("check" in cell.metadata.get("tags", ()) for cell in cells) >= 4
     assert not any(cell.get("outputs") for cell in cells)

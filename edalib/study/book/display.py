@@ -83,7 +83,8 @@ class Shown:
             "</table></div>"
         )
         if self.folded:
-            summary = f"{escape(self.caption)} ({len(rows)} rows)"
+            count = "1 row" if len(rows) == 1 else f"{len(rows)} rows"
+            summary = f"{escape(self.caption)} ({count})"
             return f'<details><summary class="table-caption">{summary}</summary>{table}</details>'
         if self.caption:
             return f'<p class="table-caption">{escape(self.caption)}</p>{table}'
@@ -161,7 +162,7 @@ def _cell(cell: object, label: str) -> str:
     """One cell as HTML. On a narrow screen, its label stands in for the column's heading."""
     text = _text(cell)
     attributes = f' class="{text}"' if text in _VERDICTS else ""
-    if label:
+    if label and text not in ("", "–"):
         attributes += f' data-label="{escape(label)}"'
     if isinstance(cell, Link):
         return f'<td{attributes}><a href="{escape(cell.address)}">{escape(text)}</a></td>'
