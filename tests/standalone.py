@@ -45,6 +45,7 @@ def environment(site, tmp_path):
         "EDALIB_DATA": str(tmp_path / "nothing"),
         "LOKY_MAX_CPU_COUNT": "1",
         "OMP_NUM_THREADS": "1",
+        "TQDM_DISABLE": "1",  # a slow run would show its progress, which is no warning
     }
 
 

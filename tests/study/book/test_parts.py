@@ -39,9 +39,9 @@ def part(tmp_path):
 
 def test_each_chapter_with_claims_gives_its_conclusion(part):
     assert part.conclusions().split("\n\n") == [
-        "**[First](1_first.ipynb).** Do EDAs work?",
+        "**[First](1_first.ipynb)**\\\nDo EDAs work?",
         "Of 1_first.",
-        "**[Second](2_second.ipynb).** Do EDAs work?",
+        "**[Second](2_second.ipynb)**\\\nDo EDAs work?",
         "Of 2_second.",
     ]
 
