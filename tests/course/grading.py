@@ -1,5 +1,6 @@
 """Submissions of every kind, marked by nbgrader's own autograde. `make grading` runs this."""
 
+import os
 import subprocess
 import sys
 from contextlib import chdir
@@ -169,7 +170,9 @@ def course(tmp_path_factory):
         monkeypatch.chdir(ROOT)
         assignments = import_module("packs.assignments")
         files = assignments.instructor_files(), assignments.student_files()
-    return Course(tmp_path_factory.mktemp("course"), *files)
+        # nbgrader runs alembic by name, which an activated environment would find.
+        monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        yield Course(tmp_path_factory.mktemp("course"), *files)
 
 
 @pytest.mark.parametrize("name", NAMES)
