@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import nbformat
+from builder.layout import tags
 from builder.pages import names
 from builder.plain import plain_notebook
 from packs import assignments, folders, labs
@@ -14,9 +15,8 @@ def without_solutions(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
     cells = []
     answering = False
     for cell in notebook.cells:
-        tags = cell.metadata.get("tags", ())
-        is_check = "remove-cell" in tags and "finish" not in tags
-        if "solution" not in tags and not (answering and is_check):
+        is_check = "remove-cell" in tags(cell) and "finish" not in tags(cell)
+        if "solution" not in tags(cell) and not (answering and is_check):
             cells.append(cell)
         elif not answering:
             cells.append(nbformat.v4.new_code_cell("# Your answer"))

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -99,10 +98,8 @@ def test_the_full_protocol_keeps_its_results_in_the_readers_folder(execute, site
 
 @pytest.mark.parametrize("solved", [True, False], ids=["solved", "unsolved"])
 @pytest.mark.parametrize("lab", LABS, ids=lambda path: path.stem)
-def test_a_labs_checks_pass_only_when_it_is_solved(environment, monkeypatch, tmp_path, lab, solved):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    labs = import_module("packs.labs")
+def test_a_labs_checks_pass_only_when_it_is_solved(environment, from_book, tmp_path, lab, solved):
+    labs = from_book("packs.labs")
     notebook = labs.solved(lab) if solved else labs.unsolved(lab)
     NotebookClient(notebook, allow_errors=not solved).execute(cwd=tmp_path, env=environment)
     for cell in notebook.cells:

@@ -4,7 +4,6 @@ The rules are written out again here, so that a slip in the package's version ca
 """
 
 import re
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -90,10 +89,8 @@ def test_an_inconclusive_claim_says_what_would_decide_it_and_none_lacks_data():
 
 
 @pytest.fixture
-def headlines(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    return import_module("headlines")
+def headlines(from_book):
+    return from_book("headlines")
 
 
 def test_the_scoreboard_gathers_the_chapters_claims(headlines):

@@ -20,10 +20,8 @@ CLAIMS = pd.read_csv(ROOT / "data/results/claims.csv", dtype=str, keep_default_n
 
 
 @pytest.fixture
-def builder(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    return lambda module: import_module(f"builder.{module}")
+def builder(from_book):
+    return lambda module: from_book(f"builder.{module}")
 
 
 def code(source, *tags, outputs=()):

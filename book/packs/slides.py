@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from builder.pages import names
@@ -40,6 +41,7 @@ def title(deck: Path) -> str:
     return re.findall(r"(?m)^# (.*)", deck.read_text("utf-8"))[0]
 
 
+@cache  # both packs show the deck
 def slides(deck: Path) -> list[Slide]:
     """A line `+++` parts the slides, and a line `Notes:` a slide from its speaker's notes."""
     text = _jinja.from_string(deck.read_text("utf-8")).render()

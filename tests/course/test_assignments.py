@@ -2,7 +2,6 @@
 
 import ast
 import re
-from importlib import import_module
 from pathlib import Path
 from runpy import run_path
 
@@ -19,10 +18,8 @@ each_assignment = pytest.mark.parametrize("name", NAMES)
 
 
 @pytest.fixture
-def assignments(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    return import_module("packs.assignments")
+def assignments(from_book):
+    return from_book("packs.assignments")
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,13 @@
 """The bank of exam questions. Each question asserts its own answer as it is computed."""
 
 import re
-from importlib import import_module
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-
 
 @pytest.fixture
-def exam(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    return import_module("packs.exam")
+def exam(from_book):
+    return from_book("packs.exam")
 
 
 def test_sixty_questions_have_answers_which_the_paper_lacks(exam):

@@ -13,10 +13,8 @@ DECKS = sorted(ROOT.glob("course/slides/*.md"))
 
 
 @pytest.fixture
-def packs(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "book")
-    monkeypatch.chdir(ROOT)
-    return lambda module: import_module(f"packs.{module}")
+def packs(from_book):
+    return lambda module: from_book(f"packs.{module}")
 
 
 def test_each_of_twelve_weeks_has_a_deck_and_a_lab():

@@ -271,7 +271,7 @@ class Claim:
         weakest = found.weakest()
         needs = effects.to_decide(weakest, found.even, inf, found.unit, found.even + found.margin)
         evidence = Evidence("better", *weakest, found.even, inf)
-        ours = found.described(found.weakest())
+        ours = found.described(weakest)
         return self._judged(found.stated("better"), ours, holds, fails, needs, evidence)
 
     def alike(self, comparisons: pd.DataFrame, margin: float | None = None) -> Self:
