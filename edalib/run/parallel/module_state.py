@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any
 
 from edalib.run.parallel.dependencies import Attribute, Dependencies, Namespace
+from edalib.run.parallel.differences import Differences
 from edalib.run.parallel.digests import digest, is_cached_function, is_numba_function
 from edalib.run.parallel.pickling import UpdatePickler
 
@@ -46,7 +47,7 @@ class ModuleState:
     def __init__(self, functions: Iterable[Callable[..., Any]], inherits_environment: bool) -> None:
         found = Dependencies(functions)
         self._dependencies = found
-        self._updates: dict[frozenset[Attribute], Update] = {}
+        self._updates: dict[Differences, Update] = {}
         needed = {attribute.namespace for attribute in found.digests}
         defined = {
             namespace: found.names & vars(owner).keys()
@@ -62,18 +63,19 @@ class ModuleState:
             environment=None if inherits_environment else ProcessEnvironment(found.names),
         )
 
-    def update_for(self, differing: frozenset[Attribute]) -> "Update":
-        """The update for a worker in which these attributes differ. It is pickled once."""
-        if differing not in self._updates:
-            self._updates[differing] = self._make_update(differing)
-        return self._updates[differing]
+    def update_for(self, differences: Differences) -> "Update":
+        """The update for a worker that differs so. It is pickled once."""
+        if differences not in self._updates:
+            self._updates[differences] = self._make_update(differences)
+        return self._updates[differences]
 
-    def _make_update(self, differing: frozenset[Attribute]) -> "Update":
+    def _make_update(self, differences: Differences) -> "Update":
+        differing = differences.attributes
         values = self._dependencies.values
         unchanged = {
             id(value): attribute
             for attribute, value in values.items()
-            if attribute not in differing
+            if attribute not in differing and attribute.namespace not in differences.unimportable
         }
         changed = {attribute: values[attribute] for attribute in differing}
         unpicklable = {}
@@ -120,8 +122,8 @@ class Manifest:
     tracked: set[str]
     environment: "ProcessEnvironment | None"
 
-    def compare(self) -> frozenset[Attribute]:
-        """Undo the last manifest's changes, and return the attributes to ask the caller for.
+    def compare(self) -> Differences:
+        """Undo the last manifest's changes, and return what to ask the caller for.
 
         What needs no values is done at once: setting the environment, and deleting attributes.
         """
@@ -141,7 +143,7 @@ class Manifest:
         for namespace, owner in owners.items():
             if namespace.module in self.tracked:
                 self._delete_what_the_caller_lacks(owner, self.defined[namespace])
-        return differing
+        return Differences(differing, frozenset(self.defined.keys() - owners.keys()))
 
     def apply(self, update: Update) -> None:
         """Set the caller's values."""

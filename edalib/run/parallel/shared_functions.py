@@ -13,10 +13,10 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from uuid import uuid4
 
+from edalib.run.parallel.differences import Differences
 from edalib.run.threads import BlasThreads
 
 if TYPE_CHECKING:
-    from edalib.run.parallel.dependencies import Attribute
     from edalib.run.parallel.module_state import ModuleState, Update
 
 LARGE_PAYLOAD_BYTES = 50_000  # from this size on, a payload is sent only on request
@@ -26,9 +26,9 @@ INTERPRETER_ID = uuid4().hex
 
 @dataclass
 class ResendRequest:
-    """A worker's answer when it needs the payload, with the values of any `differing` attribute."""
+    """A worker's answer when it needs the payload, with an update for its `differences`."""
 
-    differing: "frozenset[Attribute]" = frozenset()
+    differences: Differences = field(default_factory=Differences)
 
 
 class FunctionGroup:
@@ -73,7 +73,7 @@ class SharedFunction:
     def answering(self, request: ResendRequest) -> Self:
         """A copy that travels with its payload, however large, and with the requested values."""
         earlier = self.request or ResendRequest()  # it may go to either worker next
-        return replace(self, request=ResendRequest(earlier.differing | request.differing))
+        return replace(self, request=ResendRequest(earlier.differences | request.differences))
 
     def __reduce__(self) -> tuple[Any, ...]:
         header = _Header(self.id, self.group.id, _this_process(), self.blas_threads)
@@ -89,7 +89,7 @@ class SharedFunction:
         manifest = self.group.pickled_manifest
         if not self.request and len(function) + len(manifest) >= LARGE_PAYLOAD_BYTES:
             return None
-        requested = self.request.differing if self.request else frozenset()
+        requested = self.request.differences if self.request else Differences()
         update = self.group.module_state.update_for(requested)
         return _Payload(function, manifest, requested, update)
 
@@ -108,7 +108,7 @@ class _Payload(NamedTuple):
 
     pickled_function: bytes
     pickled_manifest: bytes
-    requested: "frozenset[Attribute]"  # those that `update` covers
+    requested: Differences  # those that `update` covers
     update: "Update"
 
 
@@ -120,7 +120,7 @@ class _FunctionCache:
         self.functions: dict[str, Callable[..., Any]] = {}
         self.applied_group: str | None = None
         self.compared_group: str | None = None
-        self.differing: frozenset[Attribute] = frozenset()  # from the compared group
+        self.differences = Differences()  # from the compared group
 
     def load(self, header: _Header, payload: _Payload | None) -> Callable[..., Any] | ResendRequest:
         """The function, ready to be called, or a request for what is missing."""
@@ -130,7 +130,7 @@ class _FunctionCache:
         if payload is None:
             return ResendRequest()
         if not has_state and not self._apply_state(header.group_id, payload):
-            return ResendRequest(self.differing)
+            return ResendRequest(self.differences)
         self.functions[header.function_id] = pickle.loads(payload.pickled_function)
         for old in list(self.functions)[:-CACHED_FUNCTIONS]:
             del self.functions[old]
@@ -143,9 +143,9 @@ class _FunctionCache:
             self.applied_group = None
             self.compared_group = None  # in case the comparison raises
             self.functions.clear()
-            self.differing = manifest.compare()
+            self.differences = manifest.compare()
             self.compared_group = group_id
-        if not self.differing <= payload.requested:
+        if not self.differences <= payload.requested:
             return False
         manifest.apply(payload.update)
         self.applied_group = group_id

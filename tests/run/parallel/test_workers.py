@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolEx
 from multiprocessing import get_context
 from pathlib import Path
 from threading import Lock
+from types import ModuleType
 from uuid import uuid4
 
 import dask
@@ -325,6 +326,12 @@ def counted(x):
 def offset(x):
     return OFFSET
 
+def ignores_hidden(x):
+    if x:
+        import hidden
+        return hidden.OFFSET
+    return OFFSET[0][0]
+
 def load():
     global LOADED
     LOADED = 4
@@ -347,6 +354,7 @@ def model(packages):
     folder = packages / f"package_{uuid4().hex}"
     folder.mkdir()
     files = {"__init__": "", "model": MODEL, "parts": "VALUE = 0", "inner": "LATE = 0"}
+    files["patches"] = "def constant(value): return lambda *arguments: value"
     for name, text in files.items():
         (folder / f"{name}.py").write_text(text)
     importlib.invalidate_caches()
@@ -360,6 +368,8 @@ def test_workers_see_what_the_caller_changed(workers, model, monkeypatch, packag
 
     agree()
     inner = importlib.import_module(f"{model.__package__}.inner")
+    # A lambda of this file would lead the search for dependencies through every loaded test.
+    constant = importlib.import_module(f"{model.__package__}.patches").constant
     with monkeypatch.context() as patch:
         patch.chdir(packages)
         patch.setenv("AT_IMPORT", "5")  # too late for the caller's module
@@ -368,10 +378,10 @@ def test_workers_see_what_the_caller_changed(workers, model, monkeypatch, packag
         for value in (1, 2):
             model.OFFSET = model.TABLE["a"] = model.WEIGHTS[0] = model.parts.VALUE = value
             model.Base.scale = model.SETTINGS.level = inner.LATE = value
-            model.helper = lambda value=value: value
+            model.helper = constant(value)
             model.Settings.fixed = staticmethod(model.helper)
             model.defaults.__defaults__ = (value, model.UNSET)
-            patch.setattr(np, "trapezoid", lambda y, value=value: value)
+            patch.setattr(np, "trapezoid", constant(value))
             agree()
     agree()
 
@@ -403,11 +413,19 @@ def test_a_module_that_only_workers_import_reads_the_present_environment(package
     assert study.spread(fidelity, range(2), 2) == [None, None]
 
 
+def test_a_value_shared_with_a_module_that_workers_cannot_import_arrives(model, monkeypatch):
+    hidden = ModuleType("hidden")
+    hidden.OFFSET = np.array([7.0])
+    monkeypatch.setitem(sys.modules, "hidden", hidden)
+    model.OFFSET = [hidden.OFFSET]
+    assert study.spread(model.ignores_hidden, [0, 0], 2) == [7.0, 7.0]
+
+
 def test_only_what_changed_is_sent(model):
     model.loss(0)
     state = ModuleState([model.loss], inherits_environment=True)
     model.OFFSET = 1
-    assert [attribute.name for attribute in state.manifest.compare()] == ["OFFSET"]
+    assert [attribute.name for attribute in state.manifest.compare().attributes] == ["OFFSET"]
 
 
 def test_workers_run_the_caller_s_code_after_its_file_is_edited(model):
