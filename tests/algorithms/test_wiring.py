@@ -184,7 +184,6 @@ def relay(
     lines=True,
     descent=True,
     surrogate=True,
-    local=True,
     evolution=True,
     groups=True,
 ):
@@ -194,7 +193,6 @@ def relay(
         descent=s.QuasiNewton(trust=0.2) if descent else None,
         lines=s.BrentSTEP() if lines else None,
         evolution=s.ShrinkingDE() if evolution else None,
-        local=local,
         groups=groups,
         growth=growth,
     )

@@ -19,7 +19,6 @@ def relay(
     lines: bool = True,
     descent: bool = True,
     surrogate: bool = True,
-    local: bool = True,
     evolution: bool = True,
     groups: bool = True,
 ) -> Relay:
@@ -42,8 +41,6 @@ def relay(
     surrogate
         Use lq-CMA-ES, and not plain CMA-ES, on such a small budget, and else for its first 1,000
         evaluations.
-    local
-        Make runs of CMA-ES with short steps, from the best point and from random ones in turn.
     evolution
         Make runs of adaptive differential evolution with a shrinking population.
     groups
@@ -65,7 +62,6 @@ def relay(
         descent=QuasiNewton(trust=0.2) if descent else None,
         explorer=_explorer(population, surrogate),
         evolution=ShrinkingDE() if evolution else None,
-        local=local,
         groups=groups,
         growth=growth,
     )

@@ -63,7 +63,7 @@ def spending(function, space, budget, **options):
 
 def test_a_large_budget_brings_in_every_global_search():
     spent = spending(rugged, BOX, 12_000)
-    assert min(spent["explorer"], spent["local"], spent["evolution"]) > 600
+    assert min(spent["explorer"], spent["evolution"]) > 600
     assert spent["descent"] < 600
 
 

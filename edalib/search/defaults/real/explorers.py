@@ -8,7 +8,7 @@ from edalib.models.gaussian.cma import AdaptedGaussian
 from edalib.population import Points, Rng
 from edalib.search.base import Asking, Search, State
 from edalib.search.draws import first_to_finish
-from edalib.search.es.cma import CMA, usual_size
+from edalib.search.es.cma import CMA
 from edalib.search.wrappers.warm_start import start_from
 from edalib.support.checks import MAX_CELLS
 from edalib.task import Task
@@ -16,8 +16,6 @@ from edalib.task import Task
 MAX_FULL_COVARIANCE = 100  # with more variables, CMA-ES learns only their variances
 MAX_POPULATION_CELLS = MAX_CELLS / 100
 CENTRAL = 16  # random points whose mean is a central one
-SHORTEST_STEP = 0.01  # of a local run, as a fraction of the usual first step
-USUAL_STEP = AdaptedGaussian().step
 
 
 def affordable(model: AdaptedGaussian, n: int) -> AdaptedGaussian:
@@ -35,13 +33,6 @@ def suited(explorer: CMA, n: int, population: int) -> CMA:
 def without_surrogate(explorer: CMA) -> CMA:
     """Plain CMA-ES with the same settings. It can go on from the explorer's state."""
     return CMA(**{own.name: getattr(explorer, own.name) for own in fields(CMA)})
-
-
-def local_cma(task: Task, rng: Rng) -> CMA:
-    """CMA-ES with the usual population and short first steps, as in BIPOP (Hansen, 2009)."""
-    n = task.space.n
-    model = AdaptedGaussian(USUAL_STEP * SHORTEST_STEP ** rng.random())
-    return CMA(model=affordable(model, n), population=max(usual_size(n), task.batch))
 
 
 def central_points(task: Task, size: int, rng: Rng) -> Points:

@@ -12,7 +12,6 @@ from edalib.search.defaults.real.explorers import (
     MAX_FULL_COVARIANCE,
     MAX_POPULATION_CELLS,
     central_points,
-    local_cma,
     start_centrally,
     start_from_best,
     suited,
@@ -81,8 +80,6 @@ class Relay(TakesNoMigrants):
     evolution
         A search that plans by its task's budget, and gets a quarter of the whole for each run. None
         leaves it out.
-    local
-        Whether to make runs of CMA-ES with short steps too, unless the budget is tight.
     groups
         Whether to look for groups of variables whose effects add up, and search each by itself.
     growth
@@ -101,12 +98,10 @@ class Relay(TakesNoMigrants):
     descent: Search | None = None
     lines: Search | None = None
     evolution: Search | None = None
-    local: bool = False
     groups: bool = False
     growth: float = 2.0
 
     def __post_init__(self) -> None:
-        flag("local", self.local)
         flag("groups", self.groups)
         if not 1 <= self.growth <= 10:
             raise ValueError(f"growth must be from 1 to 10, not {self.growth!r}")
@@ -202,7 +197,6 @@ class Relay(TakesNoMigrants):
             "lines": _suits_probes(task),
             "descent": _suits_probes(task),
             "explorer": True,
-            "local": not _is_tight(task),
             "evolution": True,
         }
         return [kind for kind, suits in suitable.items() if suits and getattr(self, kind)]
@@ -227,9 +221,6 @@ class Relay(TakesNoMigrants):
         if kind == "evolution":
             length = part.evolution_length(task.budget, left)
             return search, search.start(replace(fresh, budget=length), rng)
-        if kind == "local":
-            search = local_cma(task, rng)
-            from_best = runs % 2 == 0
         if best and from_best:
             return search, start_from(best, search, fresh, rng)
         return search, start_from_best(task.space.sample(task.batch, rng), search, fresh, rng)
@@ -244,11 +235,7 @@ class Relay(TakesNoMigrants):
         first = size_for(task.space, population)
         grown = first * self.growth ** min(runs, MAX_GROWTHS)
         size = max(first, round(min(grown, left / GENERATIONS, MAX_POPULATION_CELLS / n)))
-        return suited(
-            self.explorer,
-            n,
-            size,
-        )
+        return suited(self.explorer, n, size)
 
 
 def _is_tight(task: Task) -> bool:

@@ -14,14 +14,14 @@ from edalib.search.defaults.real.schedule import Accounts
 from edalib.search.local.bfgs import RUGGED
 from edalib.task import Task
 
-PACE_STEPS = {"descent": 4, "explorer": 15, "local": 15}  # over which progress is measured
+PACE_STEPS = {"descent": 4, "explorer": 15}  # over which progress is measured
 MAX_GAP = 5  # to the best value, in multiples of that progress
 
 
 class Turn(NamedTuple):
     """What stays the same during one run."""
 
-    kind: str  # "lines", "descent", "explorer", "local" or "evolution"
+    kind: str  # "lines", "descent", "explorer" or "evolution"
     search: Search
     part: int
     variables: Array | None  # None is all. The others stay as in the best point before the run.

@@ -16,7 +16,6 @@ from edalib.search.tolerances import negligible
 SHARES = {
     "descent": (0.2, 6.0),
     "explorer": (1.0, 2.0),
-    "local": (0.5, 2.0),
     "evolution": (1.0, 2.0),
 }
 OPENING_PER_VARIABLE = 200  # evaluations that the descents get ahead of their share
