@@ -78,7 +78,7 @@ def figure(value: float, error: float = 0.0) -> str:
         return f"{value:.5g}"
     if 1e3 <= size < 1e9:
         return f"{value:,.0f}"
-    return f"{value:.4g}"
+    return f"{value:z.4g}"
 
 
 def _decimals(number: float) -> int:
