@@ -28,19 +28,19 @@ def counting_the_cost() -> Question:
         A town may build a bus stop at any of {sites} sites. A simulator takes {seconds} seconds to
         turn a plan into the mean journey time, and can be used for {hours} hours.
 
-        - (a) Say what a solution, the search space and the objective are. [2 marks]
-        - (b) How many years would it take to evaluate every solution? [1 mark]
-        - (c) What is the budget? How many generations can an EDA with {size} individuals and as
-          many offspring make, after its first population? [2 marks]
+        1. Say what a solution, the search space and the objective are. (2 marks)
+        2. How many years would it take to evaluate every solution? (1 mark)
+        3. What is the budget? How many generations can an EDA with {size} individuals and as
+           many offspring make, after its first population? (2 marks)
         """,
         answer=rf"""
-        - (a) A solution is {sites} bits, which say where stops are built, and the search space is
-          the set of all $2^{{{sites}}}$ of them [1]. The objective is the simulated journey time,
-          which is minimised [1].
-        - (b) {2**sites:,} evaluations of {seconds} seconds take {years:.1f} years [1].
-        - (c) The budget is ${hours} \times 3600 / {seconds} = {budget}$ evaluations [1]. That
-          pays for {budget // size} populations, and so for {budget // size - 1} generations after
-          the first population [1].
+        1. A solution is {sites} bits, which say where stops are built, and the search space is
+           the set of all $2^{{{sites}}}$ of them (1 mark). The objective is the simulated journey
+           time, which is minimised (1).
+        2. {2**sites:,} evaluations of {seconds} seconds take {years:.1f} years (1).
+        3. The budget is ${hours} \times 3600 / {seconds} = {budget}$ evaluations (1). That
+           pays for {budget // size} populations, and so for {budget // size - 1} generations after
+           the first population (1).
         """,
     )
 
@@ -71,24 +71,24 @@ def generation_on_bits() -> Question:
         UMDA maximises $f(x) = {profits[0]} x_1 {profits[1]:+} x_2 {profits[2]:+} x_3
         {profits[3]:+} x_4$. Its population is {", ".join(rows)}.
 
-        - (a) Evaluate the population, and select its better half. [2 marks]
-        - (b) Fit the probability vector. [2 marks]
-        - (c) Sample an offspring with the uniform random numbers {listed(uniform)}. A bit is 1 if
-          its number is below its probability. [1 mark]
-        - (d) Find the optimum, and the probability that an offspring equals it. [2 marks]
-        - (e) One bit can never change again. Which, and does it matter here? [2 marks]
+        1. Evaluate the population, and select its better half. (2 marks)
+        2. Fit the probability vector. (2 marks)
+        3. Sample an offspring with the uniform random numbers {listed(uniform)}. A bit is 1 if
+           its number is below its probability. (1 mark)
+        4. Find the optimum, and the probability that an offspring equals it. (2 marks)
+        5. One bit can never change again. Which, and does it matter here? (2 marks)
         """,
         answer=rf"""
-        - (a) The values are ${listed(values)}$ [1]. We select
-          {", ".join(rows[i] for i in kept)} [1].
-        - (b) The counts of ones are {listed(bits[kept].sum(axis=0))} [1], so
-          $p = ({listed(p)})$ [1].
-        - (c) The offspring is {"".join(map(str, offspring))} [1].
-        - (d) The optimum has a one wherever the coefficient is positive:
-          {"".join(map(str, optimum))} [1]. Its probability is the product of {listed(factors)},
-          which is {factors.prod():.3f} [1]. The third factor is $1 - p_3$.
-        - (e) Since $p_3 = 0$, every offspring has $x_3 = 0$, and so does every later selection [1].
-          It does no harm here, because that is the optimum's value [1].
+        1. The values are ${listed(values)}$ (1 mark). We select
+           {", ".join(rows[i] for i in kept)} (1).
+        2. The counts of ones are {listed(bits[kept].sum(axis=0))} (1), so
+           $p = ({listed(p)})$ (1).
+        3. The offspring is {"".join(map(str, offspring))} (1).
+        4. The optimum has a one wherever the coefficient is positive:
+           {"".join(map(str, optimum))} (1). Its probability is the product of {listed(factors)},
+           which is {factors.prod():.3f} (1). The third factor is $1 - p_3$.
+        5. Since $p_3 = 0$, every offspring has $x_3 = 0$, and so does every later selection (1).
+           It does no harm here, because that is the optimum's value (1).
         """,
     )
 
@@ -116,24 +116,24 @@ def generation_on_reals() -> Question:
         UMDAc minimises $f(x) = (x_1 - {centre[0]})^2 + (x_2 - {centre[1]})^2$. Its population is
         ${", ".join(f"({listed(point)})" for point in points)}$.
 
-        - (a) Select the better half. [2 marks]
-        - (b) Fit the model by maximum likelihood. [2 marks]
-        - (c) Sample an offspring with the standard normal numbers $z = ({listed(normal)})$. Is it
-          better than every individual so far? [2 marks]
-        - (d) With what probability is an offspring's $x_1$ greater than that of every selected
-          individual? Why is it useful that this is not zero? A standard normal number exceeds
-          {z:g} with probability {stats.norm.sf(z):.3f}. [2 marks]
+        1. Select the better half. (2 marks)
+        2. Fit the model by maximum likelihood. (2 marks)
+        3. Sample an offspring with the standard normal numbers $z = ({listed(normal)})$. Is it
+           better than every individual so far? (2 marks)
+        4. With what probability is an offspring's $x_1$ greater than that of every selected
+           individual? Why is it useful that this is not zero? A standard normal number exceeds
+           {z:g} with probability {stats.norm.sf(z):.3f}. (2 marks)
         """,
         answer=rf"""
-        - (a) The values are {listed(values)} [1]. We select
-          ${", ".join(f"({listed(point)})" for point in selected)}$ [1].
-        - (b) The means are $\mu = ({listed(mean)})$ [1]. Dividing by $N = {len(selected)}$, the
-          variances are {listed(deviation**2)}, so $\sigma = ({listed(deviation)})$ [1].
-        - (c) $x_i = \mu_i + \sigma_i z_i$ gives $({listed(offspring)})$ [1]. Its value is
-          {value:.2f}, which beats the best so far, {values.min():g} [1].
-        - (d) The greatest selected $x_1$ is {edge:g}, and $({edge:g} - \mu_1)/\sigma_1 = {z:g}$, so
-          the probability is {stats.norm.sf(z):.3f} [1]. The search can therefore travel beyond
-          the solutions that it has selected, as it must if the optimum lies outside them [1].
+        1. The values are {listed(values)} (1 mark). We select
+           ${", ".join(f"({listed(point)})" for point in selected)}$ (1).
+        2. The means are $\mu = ({listed(mean)})$ (1). Dividing by $N = {len(selected)}$, the
+           variances are {listed(deviation**2)}, so $\sigma = ({listed(deviation)})$ (1).
+        3. $x_i = \mu_i + \sigma_i z_i$ gives $({listed(offspring)})$ (1). Its value is
+           {value:.2f}, which beats the best so far, {values.min():g} (1).
+        4. The greatest selected $x_1$ is {edge:g}, and $({edge:g} - \mu_1)/\sigma_1 = {z:g}$, so
+           the probability is {stats.norm.sf(z):.3f} (1). The search can therefore travel beyond
+           the solutions that it has selected, as it must if the optimum lies outside them (1).
         """,
     )
 
@@ -158,25 +158,25 @@ def selection_weights() -> Question:
         Four individuals have the values {listed(values)}, which are maximised. Their first bits are
         {listed(bit)}. Find each individual's weight, and the fitted probability $p_1$, under:
 
-        - (a) truncation to the better half; [1 mark]
-        - (b) proportional selection with a baseline of zero, scaled to a total of {size}; [2 marks]
-        - (c) {size} tournaments, each between two different individuals chosen uniformly. Use the
-          expected weights. [3 marks]
-        - (d) The objective is changed by adding {bonus} to every value. Which of your answers
-          change, and what does that do to the search? [2 marks]
+        1. truncation to the better half; (1 mark)
+        2. proportional selection with a baseline of zero, scaled to a total of {size}; (2 marks)
+        3. {size} tournaments, each between two different individuals chosen uniformly. Use the
+           expected weights. (3 marks)
+        4. The objective is changed by adding {bonus} to every value. Which of your answers
+           change, and what does that do to the search? (2 marks)
         """,
         answer=rf"""
         In each case $p_1$ is the weighted mean of the first bits.
 
-        - (a) The weights are {listed(truncation)}, so $p_1 = {fitted[0]:.3g}$ [1].
-        - (b) The values add up to {values.sum()}, so the weights are {listed(proportional)} [1],
-          and $p_1 = {fitted[1]:.3g}$ [1].
-        - (c) Of the {len(contests)} possible pairs, the individuals win
-          {listed(np.bincount(winners, minlength=size))} [1]. Over {size} tournaments the expected
-          weights are {listed(tournament)} [1], so $p_1 = {fitted[2]:.3g}$ [1].
-        - (d) Only (b) changes, since the others use the order of the values alone [1]. It gives
-          $p_1 = {shifted:.3f}$, almost the {bit.mean():g} of the unselected population, so the
-          search nearly stalls [1].
+        1. The weights are {listed(truncation)}, so $p_1 = {fitted[0]:.3g}$ (1 mark).
+        2. The values add up to {values.sum()}, so the weights are {listed(proportional)} (1),
+           and $p_1 = {fitted[1]:.3g}$ (1).
+        3. Of the {len(contests)} possible pairs, the individuals win
+           {listed(np.bincount(winners, minlength=size))} (1). Over {size} tournaments the expected
+           weights are {listed(tournament)} (1), so $p_1 = {fitted[2]:.3g}$ (1).
+        4. Only (b) changes, since the others use the order of the values alone (1). It gives
+           $p_1 = {shifted:.3f}$, almost the {bit.mean():g} of the unselected population, so the
+           search nearly stalls (1).
         """,
     )
 
@@ -193,19 +193,19 @@ def replacement_rules() -> Question:
         In a **minimisation**, the parents have the values {listed(parents)}, and their offspring
         have {listed(offspring)}.
 
-        - (a) Give the values of the next population under generational replacement, under elitist
-          replacement with one elite, and under plus replacement. [3 marks]
-        - (b) The run ends here, after generational replacement, and no earlier solution was better
-          than these. Which value should it report? [1 mark]
-        - (c) Give one drawback of plus replacement. [1 mark]
+        1. Give the values of the next population under generational replacement, under elitist
+           replacement with one elite, and under plus replacement. (3 marks)
+        2. The run ends here, after generational replacement, and no earlier solution was better
+           than these. Which value should it report? (1 mark)
+        3. Give one drawback of plus replacement. (1 mark)
         """,
         answer=rf"""
-        - (a) Generational replacement gives {listed(offspring)} [1]. Elitist replacement gives
-          {listed(elitist)} [1]. Plus replacement gives {listed(plus)} [1].
-        - (b) It reports {min(parents)}, the best value ever evaluated, although that solution has
-          left the population [1].
-        - (c) It is a second round of selection, so the population loses its variety sooner and may
-          converge prematurely. Also accept that, under noise, a lucky value stays for good [1].
+        1. Generational replacement gives {listed(offspring)} (1 mark). Elitist replacement gives
+           {listed(elitist)} (1). Plus replacement gives {listed(plus)} (1).
+        2. It reports {min(parents)}, the best value ever evaluated, although that solution has
+           left the population (1).
+        3. It is a second round of selection, so the population loses its variety sooner and may
+           converge prematurely. Also accept that, under noise, a lucky value stays for good (1).
         """,
     )
 
@@ -226,27 +226,27 @@ def losing_a_value() -> Question:
         UMDA selects $N = {selected}$ individuals on OneMax with {n} bits. Assume that in the first
         generation each bit of each selected individual is 1 with probability {p}, independently.
 
-        - (a) Find the probability that a given $p_i$ becomes 0, and that at least one does.
-          [3 marks]
-        - (b) Why can the run never find the optimum after that? [1 mark]
-        - (c) Find the least $N$ for which the expected number of such bits is at most {risk}.
-          [2 marks]
-        - (d) We keep $N = {selected}$, and use Laplace's correction, $p_i = (c_i + 1)/(N + 2)$,
-          where $c_i$ counts the ones. What is the greatest probability that the model can give to
-          the optimum? Is this a good remedy here? [3 marks]
+        1. Find the probability that a given $p_i$ becomes 0, and that at least one does.
+           (3 marks)
+        2. Why can the run never find the optimum after that? (1 mark)
+        3. Find the least $N$ for which the expected number of such bits is at most {risk}.
+           (2 marks)
+        4. We keep $N = {selected}$, and use Laplace's correction, $p_i = (c_i + 1)/(N + 2)$,
+           where $c_i$ counts the ones. What is the greatest probability that the model can give to
+           the optimum? Is this a good remedy here? (3 marks)
         """,
         answer=rf"""
-        - (a) All selected individuals must have a zero there, which has the probability
-          ${1 - p:.2f}^{{{selected}}} = {one_bit:.4f}$ [1]. No bit is lost with probability
-          $(1 - {one_bit:.4f})^{{{n}}}$ [1], so at least one is with probability {any_bit:.2f} [1].
-        - (b) No offspring has a one there, so every later frequency is 0 too [1].
-        - (c) We need ${n} \times {1 - p:.2f}^N \le {risk}$ [1], so
-          $N \ge {log(risk / n) / log(1 - p):.1f}$, and the least is {needed} [1].
-        - (d) No probability can exceed ${selected + count}/{selected + 2 * count}$ [1], so the
-          optimum has at most that to the power {n}, which is {perfect:.4f} [1]. No value is lost,
-          but even the best model gets {n * floor:.1f} bits wrong on average. The correction is too
-          strong for so small an $N$; it is better to add less than 1 to each count, or to
-          select more individuals [1].
+        1. All selected individuals must have a zero there, which has the probability
+           ${1 - p:.2f}^{{{selected}}} = {one_bit:.4f}$ (1 mark). No bit is lost with probability
+           $(1 - {one_bit:.4f})^{{{n}}}$ (1), so at least one is with probability {any_bit:.2f} (1).
+        2. No offspring has a one there, so every later frequency is 0 too (1).
+        3. We need ${n} \times {1 - p:.2f}^N \le {risk}$ (1), so
+           $N \ge {log(risk / n) / log(1 - p):.1f}$, and the least is {needed} (1).
+        4. No probability can exceed ${selected + count}/{selected + 2 * count}$ (1), so the
+           optimum has at most that to the power {n}, which is {perfect:.4f} (1). No value is lost,
+           but even the best model gets {n * floor:.1f} bits wrong on average. The correction is too
+           strong for so small an $N$; it is better to add less than 1 to each count, or to
+           select more individuals (1).
         """,
     )
 
