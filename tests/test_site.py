@@ -46,6 +46,24 @@ def test_a_page_opens_with_its_answer_and_ends_with_its_parameters(builder):
     assert (conclusion.outputs, last.source) == ([], "runs = 3")
 
 
+def test_hidden_code_shares_a_fold_until_it_has_an_output(builder):
+    printed = v4.new_output("stream", text="1")
+    cells = [
+        prose("# Title"),
+        code("shown"),
+        code("a = 1", "hide-input"),
+        code("print(a)", "hide-input", outputs=[printed]),
+        code("b = 2", "hide-input"),
+    ]
+    _, *body, _ = builder("layout").arranged(cells, "a/b", "", pd.DataFrame())
+    assert [cell.source.split() for cell in body] == [
+        ["shown"],
+        ["a", "=", "1", "print(a)"],
+        ["b", "=", "2"],
+    ]
+    assert body[1].outputs == [printed]
+
+
 def test_a_recorded_claim_that_a_run_lacks_still_has_a_row(builder):
     claims = CLAIMS.head(2)
     shown, lacking = map(claim_anchor, claims["claim"])

@@ -42,6 +42,7 @@ def arranged(
     for number, cell in enumerate(body):
         for output in cell.get("outputs", ()):
             _enrich(output.get("data", {}), cell, f"{name.replace('/', '-')}-{number}.csv")
+    body = _with_joined_folds(body)
     for cell in machinery:
         if "setup" in tags(cell):
             cell.metadata.tags.append("hide-input")
@@ -75,6 +76,17 @@ def _opening(source: str, answer: str) -> NotebookNode:
     title, question, *rest = source.split("\n\n")
     box = f"::::{{admonition}} In short\n:class: in-short\n\n{question}\n\n{answer}\n::::"
     return new_markdown_cell("\n\n".join([title, box, *rest]))
+
+
+def _with_joined_folds(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """The cells, with one fold wherever two would stand together with no output between them."""
+    joined: list[NotebookNode] = []
+    for cell in cells:
+        follows_its_like = joined and tags(joined[-1]) == tags(cell)
+        if follows_its_like and "hide-input" in tags(cell) and not joined[-1].outputs:
+            cell.source = f"{joined.pop().source}\n\n\n{cell.source}"
+        joined.append(cell)
+    return joined
 
 
 def _with_exercises(cells: list[NotebookNode], name: str) -> Iterator[NotebookNode]:
