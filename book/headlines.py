@@ -6,7 +6,6 @@ Run this file to write them into the README. A test checks that the README has t
 import os
 import re
 import textwrap
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -49,7 +48,6 @@ INTRODUCTIONS = {
     "learning": ("{cite:t}`larranaga2024` map the whole field, and its uses in machine learning."),
     "today": "The last part builds the library's default optimisers, and measures them.",
 }
-FRONT_PAGE_ONLY = {"hybrids/1_limit_models", "learning/05_neural", "learning/20_inference"}
 MODELS = {
     "plain Gaussians, CMA-ES and UMDA": ["UMDA", "UMDAc", "EMNA_global", "CMA-ES", "sep-CMA-ES"],
     "chains, trees and Gaussian networks": [
@@ -64,8 +62,8 @@ AIM = 2  # times the fastest peer
 AIM_WITH_STRUCTURE = 10
 
 
-def headline(chapter: str) -> str:
-    return " ".join(Chapter(Path(), chapter).findings()["headline"].split())
+def headline(chapter: str, finding: str = "headline") -> str:
+    return " ".join(Chapter(Path(), chapter).findings()[finding].split())
 
 
 def gathered_claims() -> pd.DataFrame:
@@ -155,19 +153,15 @@ def wrapped(text: str) -> str:
     return textwrap.fill(text, 110, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def bullets(items: Iterable[tuple[str, list[str]]]) -> str:
-    texts = [f"- **{title}.** {' '.join(map(headline, chapters))}" for title, chapters in items]
-    return "\n".join(map(wrapped, texts))
+def bullets(texts: dict[str, str]) -> str:
+    return "\n".join(wrapped(f"- **{title}.** {text}") for title, text in texts.items())
 
 
 def readme() -> str:
     """The README, with today's text in each marked block."""
-    surveys = [
-        (SURVEYS[part], [name for name in quoted(part) if name not in FRONT_PAGE_ONLY])
-        for part in QUOTED
-    ]
+    surveys = {SURVEYS[part]: headline(f"{part}/verdicts", "in_short") for part in QUOTED}
     blocks = {
-        "defaults": bullets((title, [chapter]) for chapter, title in DEFAULTS.items()),
+        "defaults": bullets({title: headline(chapter) for chapter, title in DEFAULTS.items()}),
         "findings": f"{wrapped(totals())}\n\n{bullets(surveys)}",
         "speed": speed_table(),
     }
