@@ -140,9 +140,8 @@ def test_each_subset_is_scored_once_and_on_the_same_splits():
         seen.append((table.tobytes(), labels.tobytes()))
         return model.score(table, labels)
 
-    found = selector(scoring=scoring, max_evaluations=14, cv=KFold(2, shuffle=True)).fit(
-        *load_iris(return_X_y=True)
-    )
+    cv = KFold(2, shuffle=True, random_state=np.random.RandomState(0))  # other splits at each call
+    found = selector(scoring=scoring, max_evaluations=14, cv=cv).fit(*load_iris(return_X_y=True))
     assert len(seen) == len(set(seen)) == 2 * len(found.subsets_) == 2 * 14
     assert len({labels for _, labels in seen}) == 2
 
